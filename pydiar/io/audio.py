@@ -4,6 +4,7 @@ import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from pydiar.arrays import Floats
 from pydiar.errors import InputError
-from pydiar.io import lossless
 from pydiar.io.files import PathLike, explained
 from pydiar.io.headers import read_header
 from pydiar.io.limits import check_format, check_length
@@ -68,13 +68,9 @@ def _open_file(path: Path) -> Audio:
     if not status.st_size:
         raise InputError(f"{path}: is empty (zero bytes)")
     header = read_header(path)
-    if header.sound_lossless:
-        count_channels, decode = lossless.count_channels, lossless.decode
-    else:
-        from pydiar.io import ffmpeg
-
-        count_channels, decode = ffmpeg.count_channels, ffmpeg.decode
-    return Audio(str(path), count_channels(path, header), partial(decode, path, header))
+    decoder = import_module(f"pydiar.io.{header.decoder}")  # Each loads a library of its own.
+    channels = decoder.count_channels(path, header)
+    return Audio(str(path), channels, partial(decoder.decode, path, header))
 
 
 def _open_samples(samples: NDArray[Any], rate: float | None) -> Audio:

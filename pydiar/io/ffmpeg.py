@@ -20,6 +20,7 @@ _UNTIMED_FORMATS = {"mp3", "aac"}  # Bare frames, one after another, without tim
 _JITTER_SECONDS = 0.02
 _SLACK_SECONDS = 0.25  # Codecs pad both ends.
 _MOST_GAPS_LISTED = 5
+_GATHERED = BLOCK // 4  # Its copies stay in the cache, and the allocator reuses their memory.
 
 _Timed = tuple[float, av.AudioFrame]
 
@@ -122,9 +123,17 @@ def _packets(
 def _frames_by_timestamp(container: InputContainer, stream: av.AudioStream) -> Iterator[_Timed]:
     origin = (container.start_time or 0) / av.time_base
     tick = float(stream.time_base or 0)
-    for _, frames in _packets(container, stream):
-        for frame in frames:
-            yield (frame.pts or 0) * tick - origin, frame
+    opens_flac = container.format.name == "flac"
+    for packet, frames in _packets(container, stream):
+        # After early damage the parser joins the first frames, and dates them by the last. Their
+        # fifth byte, the first frame's number, tells that from an excerpt, which does start late.
+        if opens_flac and bytes(packet)[4:5] == b"\0":
+            origin = 0
+            yield from ((0, frame) for frame in frames)
+        else:
+            for frame in frames:
+                yield (frame.pts or 0) * tick - origin, frame
+        opens_flac = False
 
 
 def _frames_by_bytes(
@@ -167,26 +176,23 @@ def _gathered(frames: Iterator[_Timed], name: str) -> Iterator[tuple[float, Bloc
     count = 0
     for time, frame in frames:
         frame.pts = None  # The queue would refuse rounded timestamps.
-        if count and (count >= BLOCK or time > end + _JITTER_SECONDS or not _joins(queue, frame)):
+        if count and (count >= _GATHERED or time > end + _JITTER_SECONDS):
             yield start, _drained(queue, name)
             count = 0
-        if not count:
-            queue = av.AudioFifo()
+        try:
             queue.write(frame)
+        except ValueError:  # The rate or the channels changed.
+            if count:
+                yield start, _drained(queue, name)
+            queue, count = av.AudioFifo(), 0
+            queue.write(frame)
+        if not count:
             start = end = time
         samples = frame.samples
         count += samples
         end += samples / frame.sample_rate
     if count:
         yield start, _drained(queue, name)
-
-
-def _joins(queue: av.AudioFifo, frame: av.AudioFrame) -> bool:
-    try:
-        queue.write(frame)
-    except ValueError:  # The rate or the channels changed.
-        return False
-    return True
 
 
 def _drained(queue: av.AudioFifo, name: str) -> Block:

@@ -2,7 +2,7 @@
 
 import struct
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 _PLAIN_WAV_CODECS = {1, 3, 6, 7, 0xFFFE}  # PCM, float, A-law, µ-law, extensible
 _UNKNOWN_WAV_LENGTH = 0x7FFF0000  # Programs that write to a pipe put this much or more.
@@ -10,8 +10,8 @@ _LARGEST_OGG_PAGE = 65_307
 
 
 class Header(NamedTuple):
-    sound_lossless: bool = False
-    """A FLAC or uncompressed WAV file that states its true length."""
+    decoder: Literal["wav", "flac", "ffmpeg"] = "ffmpeg"
+    """A module of this package. The first two take plain files that state their true length."""
     wrong_length: bool = False
     """A WAV file that does not."""
     stated_seconds: float = 0.0
@@ -28,7 +28,7 @@ def read_header(path: Path) -> Header:
     with path.open("rb") as file:
         start = file.read(1024)
         if start[:4] == b"fLaC":
-            return Header(sound_lossless=int.from_bytes(start[21:26]) % 2**36 > 0)
+            return Header("flac" if int.from_bytes(start[21:26]) % 2**36 else "ffmpeg")
         if start[:4] in (b"RIFF", b"RF64") and start[8:12] == b"WAVE":
             return _wav_header(file, size)
         if start[:4] == b"OggS":
@@ -58,7 +58,7 @@ def _wav_header(file: BinaryIO, size: int) -> Header:
             end = position + 8 + length + length % 2
             following = _chunk_at(file, min(end, size))
             if -1 <= size - end < 8 or (following and end + following[1] < size):
-                return Header(sound_lossless=codec in _PLAIN_WAV_CODECS)
+                return Header("wav" if codec in _PLAIN_WAV_CODECS else "ffmpeg")
             stated = length / byte_rate if byte_rate and known else 0.0
             return Header(wrong_length=True, stated_seconds=stated)
         position += 8 + length + length % 2

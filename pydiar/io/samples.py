@@ -30,8 +30,7 @@ def to_float(samples: NDArray[Any], name: str) -> Floats:
         if not (samples.min() >= -_LARGEST_SAMPLE and samples.max() <= _LARGEST_SAMPLE):
             raise InputError(f"{name}: holds samples that are NaN, infinite or absurdly large")
         return samples.astype(np.float32, copy=False)
-    result = samples.astype(np.float32)
-    result *= 2.0 ** (1 - 8 * samples.itemsize)
+    result: Floats = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
     if samples.dtype.kind == "u":
         result -= 1
     return result
@@ -60,14 +59,21 @@ def with_channels(samples: Floats, channels: int) -> Floats:
 def resampled(blocks: Iterable[Block], channels: int) -> Iterator[Floats]:
     """The blocks at 16 kHz. Rate and channels may change midway, as in files that were joined."""
     for rate, run in groupby(blocks, lambda block: block.rate):
-        parts = (
-            np.require(with_channels(block.samples, channels), None, ("C", "W")) for block in run
-        )
-        if rate == SAMPLE_RATE:
-            yield from parts
-            continue
-        import soxr
+        parts = (with_channels(block.samples, channels) for block in run)
+        yield from parts if rate == SAMPLE_RATE else _converted(parts, rate, channels)
 
-        stream = soxr.ResampleStream(rate, SAMPLE_RATE, channels)
-        yield from map(stream.resample_chunk, parts)
-        yield stream.resample_chunk(np.empty((0, channels), np.float32), last=True)
+
+def _converted(parts: Iterable[Floats], rate: float, channels: int) -> Iterator[Floats]:
+    """A channel at a time, as most codecs give them: interleaving would cost half as much again."""
+    import soxr
+
+    streams = [soxr.ResampleStream(rate, SAMPLE_RATE, 1) for _ in range(channels)]
+
+    def converted(samples: Floats, last: bool = False) -> Floats:
+        rows = (np.require(row, None, ("C", "W")) for row in samples.T)
+        return np.array(
+            [s.resample_chunk(row, last) for s, row in zip(streams, rows, strict=True)]
+        ).T
+
+    yield from map(converted, parts)
+    yield converted(np.empty((0, channels), np.float32), last=True)

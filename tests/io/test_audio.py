@@ -183,6 +183,47 @@ def test_damage_late_in_a_flac_file_repeats_nothing(tmp_path):
     assert 0 < np.count_nonzero(samples != whole) <= 8192
 
 
+@pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
+@pytest.mark.parametrize("channels", [1, 2, 6])
+def test_flac_is_exact(tmp_path, subtype, channels):
+    path = tmp_path / "a.flac"
+    soundfile.write(path, np.outer(sweep(17), np.linspace(1, -0.5, channels)), RATE, subtype)
+    samples = np.concatenate(list(open_audio(path).blocks()))
+    np.testing.assert_array_equal(samples, soundfile.read(path, always_2d=True)[0])
+
+
+def test_no_flipped_bits_in_a_flac_file_go_unreported(tmp_path):
+    path, rng = tmp_path / "a.flac", np.random.default_rng(0)
+    soundfile.write(path, rng.normal(0, 0.1, 3 * RATE), RATE)
+    whole, data = read(path), np.fromfile(path, np.uint8)
+    for _ in range(30):
+        damaged = data.copy()
+        damaged[rng.integers(100, len(data) * 3 // 4)] ^= rng.integers(1, 256, dtype="B")
+        damaged.tofile(path)
+        with pytest.warns(PydiarWarning, match="lost from"):
+            samples = read(path)
+        assert ((samples == whole) | (samples == 0)).all()
+
+
+@pytest.mark.parametrize("seconds", [2, 4096 * 8 / RATE])
+def test_a_tag_after_flac_is_no_damage(tmp_path, seconds):
+    path = tmp_path / "a.flac"
+    soundfile.write(path, sweep(seconds), RATE)
+    whole = read(path)
+    path.write_bytes(path.read_bytes() + b"TAGMinutes".ljust(128, b"\0"))
+    np.testing.assert_array_equal(read(path), whole)
+
+
+def test_flac_that_ends_on_a_whole_frame_too_soon_is_reported(tmp_path):
+    path = tmp_path / "a.flac"
+    soundfile.write(path, sweep(20), RATE)
+    whole, data = read(path), bytearray(path.read_bytes())
+    struct.pack_into(">I", data, 22, 30 * RATE)
+    path.write_bytes(data)
+    with pytest.warns(PydiarWarning, match="lost from 20.00 to 30.00 s"):
+        np.testing.assert_array_equal(read(path), whole)
+
+
 @pytest.mark.parametrize(
     ("suffix", "options"),
     [
@@ -275,14 +316,18 @@ def test_bad_samples_and_limits(source, rate, cause):
 
 def test_odd_names_are_only_names(tmp_path, original, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in "12:30 réunion.aiff", "-a%03d.aiff":
-        soundfile.write(name, sweep(1), RATE)
-        assert len(read(name)) == RATE
+    for suffix in "aiff", "flac":
+        for name in f"12:30 réunion.{suffix}", f"-a%03d.{suffix}":
+            soundfile.write(name, sweep(1), RATE)
+            assert len(read(name)) == RATE
 
 
-def test_plain_wav_needs_neither_pyav_nor_the_resampler(original, tmp_path):
+@pytest.mark.parametrize("suffix", ["wav", "flac"])
+def test_plain_files_need_neither_pyav_nor_the_resampler(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    soundfile.write(path, sweep(6), RATE)
     code = (
         "import sys; from pydiar.io.audio import open_audio; open_audio(sys.argv[1]).mono(); "
         "assert not {'av', 'soxr', 'scipy'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code, original], check=True, cwd=tmp_path)
+    subprocess.run([sys.executable, "-c", code, path], check=True, cwd=tmp_path)

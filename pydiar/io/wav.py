@@ -1,0 +1,36 @@
+"""Decoding with libsndfile: sound WAV files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import soundfile
+
+from pydiar.errors import InputError
+from pydiar.io.headers import Header
+from pydiar.io.limits import check_format, check_length
+from pydiar.io.samples import BLOCK, Block, to_float
+
+
+def count_channels(path: Path, header: Header) -> int:
+    with _opened(path) as file:
+        check_format(str(path), file.samplerate, file.channels)
+        check_length(str(path), file.frames / file.samplerate)
+        return int(file.channels)
+
+
+def decode(path: Path, header: Header) -> Iterator[Block]:
+    with _opened(path) as file:
+        kind = "int16" if file.subtype == "PCM_16" else "float32"
+        while len(samples := file.read(BLOCK, kind, always_2d=True)):
+            yield Block(to_float(samples, str(path)), file.samplerate)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    # By descriptor, since soundfile refuses names that are not valid Unicode.
+    try:
+        with path.open("rb") as raw, soundfile.SoundFile(raw.fileno(), closefd=False) as file:
+            yield file
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path}: cannot be read as audio ({error.error_string})") from None
