@@ -14,7 +14,8 @@ namespace {
 
 Array<float> gcc_phat(const Array<float>& signals, Index reference, const Array<float>& window,
                       Index hop, Index most_lag) {
-  require(signals.ndim() == 2, "signals must be channels x samples");
+  require(signals.ndim() == 2 && window.ndim() == 1,
+          "signals must be channels x samples, and the window a vector");
   const Index channels = signals.shape(0), samples = signals.shape(1), length = window.size();
   require(reference >= 0 && reference < channels, "the reference must be one of the channels");
   require(length % 16 == 0 && length > 2048 && length <= std::min<Index>(samples, 8192),
@@ -83,6 +84,7 @@ Array<float> delay_and_sum(const Array<float>& signals, const Array<std::int32_t
 
 Array<float> band_predictors(const Array<float>& spectra, Index first, const Array<float>& window,
                              Index order) {
+  require(window.ndim() == 1, "the window must be a vector");
   require(spectra.ndim() == 2 && first >= 0 && first <= spectra.shape(1) - window.size(),
           "the band must lie within the rows of spectra");
   require(order > 0 && order <= 1024, "the order must be from 1 to 1024");

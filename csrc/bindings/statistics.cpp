@@ -98,6 +98,14 @@ Array<double> products_of(Array<double> left, Array<double> right, py::capsule b
   return products;
 }
 
+std::pair<Array<float>, float> covariance_and_floor(py::handle item) {
+  try {
+    return item.cast<std::pair<Array<float>, float>>();
+  } catch (const py::cast_error&) {
+    throw py::type_error("each covariance must be a pair of a matrix and a floor");
+  }
+}
+
 Array<double> hotelling_of(Array<float> means, Array<double> sizes, py::iterable covariances,
                            Index jobs) {
   require(means.ndim() == 2 && means.shape(1) > 0 && sizes.size() == means.shape(0),
@@ -105,7 +113,7 @@ Array<double> hotelling_of(Array<float> means, Array<double> sizes, py::iterable
   const Index count = means.shape(0), rank = means.shape(1);
   std::vector<Sample> samples;
   for (const py::handle item : covariances) {
-    const auto [covariance, floor] = item.cast<std::pair<Array<float>, float>>();
+    const auto [covariance, floor] = covariance_and_floor(item);
     const Index i = std::ssize(samples);
     require(i < count && covariance.ndim() == 2 && covariance.shape(0) == rank &&
                 covariance.shape(1) == rank && sizes.data()[i] > 1,

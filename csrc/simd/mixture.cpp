@@ -1,6 +1,6 @@
 #include "simd/mixture.hpp"
 
-#include "simd/vec.hpp"
+#include "simd/mask.hpp"
 
 namespace pydiar::simd::PYDIAR_ISA {
 namespace {
@@ -20,17 +20,6 @@ struct BitLists {
 };
 constexpr BitLists kBitLists;
 
-unsigned lanes_at_least(Floats values, Floats floor) {
-#if defined(__AVX512F__)
-  return __builtin_ia32_cvtd2mask512(values >= floor);
-#elif defined(__AVX2__)
-  return __builtin_ia32_movmskps256((Floats)(values >= floor));
-#else
-  const Ints bits = (values >= floor) & Ints{1, 2, 4, 8};
-  return bits[0] | bits[1] | bits[2] | bits[3];
-#endif
-}
-
 float best_score(const float* scores, Index components) {
   Floats best[4];
   for (int i = 0; i < 4; ++i) best[i] = load(scores + i * kLanes);
@@ -46,7 +35,7 @@ Index choose(const float* scores, Index components, float floor, std::uint16_t* 
   Positions first = {};
 #pragma GCC unroll 4
   for (Index c = 0; c < components; c += kLanes) {
-    const unsigned lanes = lanes_at_least(load(scores + c), floors);
+    const unsigned lanes = at_most(floors, load(scores + c));
     for (int part = 0; part < kLanes; part += kListed, first += kListed) {
       const unsigned mask = lanes >> part & 0xff;
       Positions positions;
