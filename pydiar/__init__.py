@@ -5,6 +5,7 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pydiar.api import Interrupted as Interrupted
     from pydiar.api import diarize as diarize
     from pydiar.api import diarize_all as diarize_all
     from pydiar.api import link as link
@@ -30,7 +31,7 @@ __path__ = extend_path(__path__, __name__)
 
 # Names load on first use, so that `pydiar --help` does not wait for NumPy.
 _MODULES = {
-    "api": ("diarize", "diarize_all", "link"),
+    "api": ("Interrupted", "diarize", "diarize_all", "link"),
     "attribution": ("attribute",),
     "embeddings": ("with_embeddings",),
     "errors": ("InputError", "PydiarError", "PydiarWarning"),

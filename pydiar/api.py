@@ -10,7 +10,7 @@ from typing import Unpack
 from threadpoolctl import threadpool_limits
 
 from pydiar.collection import Linker, with_people
-from pydiar.corpus import collect
+from pydiar.corpus import Outcome, collect
 from pydiar.errors import InputError, SkippedInput
 from pydiar.io.audio import AudioSource, open_audio
 from pydiar.io.files import PathLike
@@ -19,6 +19,13 @@ from pydiar.pipeline import Task, summarize
 from pydiar.results import Archive, Diarization, Turns
 from pydiar.settings import Options, Settings, settle
 from pydiar.tasks import Inputs, plan, samples_task, summaries
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the recordings that were `finished` by then. `link` takes them as they are."""
+
+    def __init__(self, finished: Archive) -> None:
+        self.finished = finished
 
 
 def diarize(
@@ -95,8 +102,11 @@ def link(
         tasks = {recording: replace(task, keep_counts=False) for recording, task in tasks.items()}
     archive = _summarize_all(linker.settings, tasks, ready, jobs, executor, progress)
     recordings = list(archive.values())
-    with threadpool_limits(usable_jobs(jobs)):
-        linked = with_people(recordings, linker.link(recordings))
+    try:
+        with threadpool_limits(usable_jobs(jobs)):
+            linked = with_people(recordings, linker.link(recordings))
+    except KeyboardInterrupt:
+        raise Interrupted(archive) from None
     return _with_warnings(Archive(dict(zip(archive, linked, strict=True)), archive.failures))
 
 
@@ -108,8 +118,17 @@ def _summarize_all(
     executor: Executor | None,
     progress: bool,
 ) -> Archive:
-    done, failures = collect(summaries(settings, tasks, jobs, executor, progress))
-    return Archive(dict(sorted((ready | done).items())), failures)
+    outcomes: list[Outcome[Diarization]] = []
+
+    def so_far() -> Archive:
+        done, failures = collect(iter(outcomes))
+        return Archive(dict(sorted((ready | done).items())), failures)
+
+    try:
+        outcomes.extend(summaries(settings, tasks, jobs, executor, progress))
+    except KeyboardInterrupt:
+        raise Interrupted(so_far()) from None
+    return so_far()
 
 
 def _with_warnings(archive: Archive) -> Archive:

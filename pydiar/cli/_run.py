@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import click
 
+from pydiar.api import Interrupted
 from pydiar.display import counted
 from pydiar.io.exports import as_text, check_export
 from pydiar.io.folders import find_recordings, track_files
-from pydiar.io.output import print_text
+from pydiar.io.output import is_stream, print_text
 from pydiar.results import Archive
 from pydiar.scheduler import dask_executor
 
@@ -37,7 +39,12 @@ def run(
         others.append(Path(given["store"], FILE))
     check_export(output, format, 1 if given.get("only_new") else len(audio), [*read, *others])
     with dask_executor(scheduler) if scheduler else nullcontext() as executor:
-        archive = work(inputs, executor=executor, progress=True, **given)
+        try:
+            archive = work(inputs, executor=executor, progress=True, **given)
+        except Interrupted as interruption:
+            if interruption.finished:
+                _keep(interruption.finished, output, format)
+            raise
     for failure in archive.failures.values():
         click.echo(f"Error: {failure}", err=True)
     if given.get("relink"):
@@ -56,3 +63,18 @@ def run(
                 f"{len(archive.failures)} of {counted(len(audio), 'recording')} failed.", err=True
             )
         raise SystemExit(1)
+
+
+def _keep(finished: Archive, output: str | None, format: str | None) -> None:
+    """Beside the output, which an earlier run may have filled with more."""
+    if output is None:
+        print_text(as_text(list(finished.values()), format or "rttm"))
+    elif is_stream(Path(output)):
+        finished.write(output, format)
+    else:
+        whole = Path(output).resolve()
+        names = (whole.with_name(f"{whole.stem}.partial{n or ''}.rttm") for n in count())
+        output = str(next(name for name in names if not name.exists()))
+        finished.write(output)
+    kept = counted(len(finished), "finished recording")
+    click.echo(f"Wrote {kept}, not linked, to {output or 'standard output'}.", err=True)

@@ -50,7 +50,7 @@ def check_export(
 
 
 def export(results: Sequence[Diarized], path: PathLike, format: str | None = None) -> None:
-    check_export(path, format, len(results))
+    check_export(path, format, len(results), (one.source for one in results))
     format = _format_of(path, format)
     if format == "kaldi":
         write_folder(path, formats.as_kaldi(results))

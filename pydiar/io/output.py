@@ -25,7 +25,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
             raise InputError(f"{path}: is also an input, and would be overwritten")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{path}: cannot be written (it is read-only)")
-        if not _is_stream(target):
+        if not is_stream(target):
             trial = _beside(target.resolve())
             trial.touch(exist_ok=False)
             trial.unlink()
@@ -44,7 +44,7 @@ def whole_or_nothing(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file to write, which takes the place of `path` only if the block ends well."""
     check_output(path)
     with explained(path, "written"):
-        if _is_stream(Path(path)):
+        if is_stream(Path(path)):
             with Path(path).open("ab") as file:
                 yield file
             return
@@ -95,7 +95,7 @@ def _draft_folder(folder: Path) -> Path:
     return _beside(folder / "_" if folder.exists() else folder)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe or a device, which must be written to and never replaced."""
     return path.exists() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd"))
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,7 +16,7 @@ from pydiar.io.files import explained
 FILE = "store.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"pydr")
-_PATIENCE_S = 120
+_PATIENCE_S, _NAP_S = 120, 0.1
 
 # docs/archive.md describes each column.
 _SCHEMA = f"""
@@ -52,6 +53,19 @@ CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLO
 """
 
 
+class _Interruptible(Connection):
+    """Waits for a lock in short naps, since SQLite's own waiting is deaf to Ctrl-C."""
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        deadline = time.monotonic() + _PATIENCE_S
+        while True:
+            try:
+                return super().execute(sql, parameters)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+
+
 def create(folder: Path) -> None:
     """Makes a store that only its owner can read, unless there is one."""
     with explained(folder, "made a store"):
@@ -73,7 +87,7 @@ def writing(folder: Path) -> Iterator[Connection]:
     with _connected(folder) as db:
         db.execute("BEGIN IMMEDIATE")
         yield db
-        db.commit()
+        db.execute("COMMIT")
 
 
 def scrub(folder: Path) -> None:
@@ -101,7 +115,7 @@ def _connected(folder: Path) -> Iterator[Connection]:
         if not (folder / FILE).is_file():
             raise InputError(f"{folder}: is not a store; `pydiar link --store` makes one")
     try:
-        with closing(sqlite3.connect(folder / FILE, _PATIENCE_S, isolation_level=None)) as db:
+        with closing(_Interruptible(folder / FILE, _NAP_S, isolation_level=None)) as db:
             _check_format(db, folder)
             for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
                 db.execute(f"PRAGMA {setting}")
@@ -118,7 +132,7 @@ def _check_format(db: Connection, folder: Path) -> None:
         if not value(db, "PRAGMA schema_version"):  # Another process may have come first.
             for statement in _SCHEMA.split(";"):
                 db.execute(statement)
-        db.commit()
+        db.execute("COMMIT")
     if value(db, "PRAGMA application_id") != _APPLICATION:
         raise InputError(f"{folder / FILE}: is another program's database")
     if (found := value(db, "PRAGMA user_version")) > FORMAT:

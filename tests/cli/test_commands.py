@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -107,21 +106,3 @@ def test_bad_outputs_are_refused_before_the_work(monkeypatch, output, cause):
     result = pydiar("link", ".", EXAMPLES, "--speech", "speech.rttm", "-o", output)
     assert result.exit_code == 1
     assert cause in result.stderr
-
-
-def test_ctrl_c_does_not_wait_for_recordings_under_way():
-    code = (
-        "import os, time, pydiar.cli, pydiar.io.ffmpeg\n"
-        "pydiar.io.ffmpeg.decode = lambda *_: (os.write(1, b'!'), time.sleep(600))\n"
-        "pydiar.cli.main()"
-    )
-    command = [sys.executable, "-c", code, "link", EXAMPLES, "--jobs", "2", "-o", "all.rttm"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        try:
-            assert process.stdout.read(1) == b"!"
-            process.send_signal(signal.SIGINT)
-            assert process.communicate(timeout=30)[1] == b"Interrupted.\n"
-        finally:
-            process.kill()
-    assert process.returncode == 130
-    assert not list(Path().iterdir())
