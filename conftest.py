@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parent
 
 # Unless the extension was built in place, the source folder would shadow the installed package.
-if not any(ROOT.glob("pydiar/_core.*.so")):
+if not any(ROOT.glob(f"pydiar/_core{EXTENSION_SUFFIXES[0]}")):
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT.resolve()]
 
 # A shell's background job ignores Ctrl-C, which some tests send.

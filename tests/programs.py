@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -11,3 +12,8 @@ def require(name):
         assert not os.environ.get("CI"), f"CI must run the tests that need {name}"
         pytest.skip(f"needs the {name} command")
     return path
+
+
+def ffmpeg(*arguments):
+    command = require("ffmpeg"), "-nostdin", "-v", "error", "-y", *map(str, arguments)
+    subprocess.run(command, check=True)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-from programs import require
+from programs import ffmpeg
 
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.audio import open_audio
@@ -18,11 +18,6 @@ def sweep(seconds, rate=RATE):
     """A rising tone, unlike itself at any other time."""
     time = np.arange(round(seconds * rate)) / rate
     return (0.4 * np.sin(2 * np.pi * (200 + 1400 * time / seconds) * time)).astype(np.float32)
-
-
-def ffmpeg(*arguments):
-    require("ffmpeg")
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)], check=True)
 
 
 def lag(samples, truth, at):

@@ -1,0 +1,127 @@
+"""Follows each page of the manual from top to bottom, in a folder with the files that it names."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import tiny_onnx
+from click.testing import CliRunner
+
+import pydiar
+from pydiar.cli import main
+from pydiar.io.audio import open_audio
+from pydiar.neural import networks
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:^|&& \.venv/bin/)pydiar (.*)", re.MULTILINE)
+# The pages speak of larger collections than examples/.
+SMALLER = {"P7": "P3", "10000": "100", "100000": "100", "/data/audio": "examples"}
+SMALLER |= {"/shared/audio": "examples"}
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+@pytest.fixture(scope="module")
+def samples():
+    return open_audio(EXAMPLES / "monday.mp3").mono()
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, samples):
+    folder = tmp_path_factory.mktemp("docs")
+    shutil.copytree(EXAMPLES, folder / "examples")
+    copies = {
+        "monday.mp3": ["monday.mp4", "episodes/monday.mp3", "recordings/monday.mp3"],
+        "tuesday.mp3": ["episodes/tuesday.mp3", "recordings/tuesday.mp3"],
+        "wednesday.mp3": ["episode51.mp3"],
+    }
+    noise = np.random.default_rng(0).normal(0, 0.003, (len(samples), 2))
+    array = np.column_stack([samples, np.roll(samples, 5)]) + noise
+    sounds = {
+        "monday.flac": samples,
+        "clip.wav": samples[:160_000],
+        **dict.fromkeys(["array.flac", "meetings/monday.flac", "labelled/monday.wav"], array),
+        "zoom/monday/ann.wav": samples[:160_000],
+        "zoom/monday/bob.wav": np.r_[np.zeros(160_000), samples[160_000:320_000]],
+    }
+    for name in *sounds, *(name for names in copies.values() for name in names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for source, names in copies.items():
+        for name in names:
+            shutil.copy(EXAMPLES / source, folder / name)
+    for name, sound in sounds.items():
+        soundfile.write(folder / name, sound, 16_000)
+
+    reference = "".join(re.findall(r".* monday .*\n", (EXAMPLES / "ref.rttm").read_text()))
+    whisper = json.dumps({"segments": [{"start": 1, "end": 4, "text": "Good morning."}]})
+    texts = {
+        **dict.fromkeys(["ref.rttm", "labelled.rttm"], reference),
+        **dict.fromkeys(["monday.json", "episode51.json"], whisper),
+        "monday.srt": "1\n00:00:01,000 --> 00:00:04,000\nGood morning.\n",
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture
+def variables(samples):
+    """What the pages take the reader to have."""
+    vectors = np.random.default_rng(0).normal(size=(50, 16))
+    return {
+        "__name__": "__main__",
+        "pydiar": pydiar,
+        "samples": samples,
+        "pitch": np.random.default_rng(0).normal(size=len(samples) // 160),
+        "vectors": vectors,
+        "vector_a": vectors[0],
+        "vector_b": vectors[1],
+        "tuesday": pydiar.with_embeddings(
+            "tuesday", [(0, 9, "A")], {"A": vectors[0]}, model="titanet-large"
+        ),
+    }
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch):
+    """Stand-ins for the downloaded networks and for a cluster."""
+    monkeypatch.setattr(networks, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
+    monkeypatch.setattr(networks, "EMBEDDER", tiny_onnx.embedder(tmp_path / "embedder.onnx"))
+    monkeypatch.setattr("pydiar.cli._run.dask_executor", lambda _: ThreadPoolExecutor(1))
+    yield
+    networks._load.cache_clear()
+
+
+@each_page
+@pytest.mark.usefixtures("offline")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_examples_run_without_a_complaint(page, files, variables, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
+    monkeypatch.setattr(os, "environ", dict(os.environ))  # --jobs writes to it.
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), variables)
+        for line in COMMAND.findall(code):
+            words = [SMALLER.get(word, word) for word in shlex.split(line, comments=True)]
+            result = CliRunner().invoke(main, words, catch_exceptions=False)
+            assert result.exit_code == 0, f"pydiar {line}\n{result.stderr}"
+            assert "Warning" not in result.stderr, f"pydiar {line}"
+
+
+@each_page
+def test_links_and_named_source_files_exist(page):
+    text = page.read_text("utf-8")
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists()
+    for path in re.findall(r"(?<![\w/.])(?:bench|tests|csrc|recipe|\.ci)/[\w/.]*\w", text):
+        assert (ROOT / path).exists()
