@@ -14,8 +14,8 @@ enum class Update {
   ward_squared,  // SciPy's convention: on their squares, and the heights are rooted
 };
 
-// Sets row[other] to the distance from `leaf`, for each of `others`: ascending, without `leaf`.
-using Distances = std::function<void(Id leaf, Ids others, double* row)>;
+// Writes the distance from `leaf` to each of `others`, which ascend and do not include it.
+using Distances = std::function<void(Id leaf, Ids others, double* out)>;
 
 // Down a column every value is a cache miss, so it is asked for this many rows ahead.
 constexpr Index kAhead = 48;
@@ -23,14 +23,14 @@ constexpr Index kAhead = 48;
 // Reads SciPy's condensed matrix in place.
 template <class T>
 Distances condensed_distances(const T* matrix, Index count) {
-  return [=](Id leaf, Ids others, double* row) {
+  return [=](Id leaf, Ids others, double* out) {
     const auto at = [=](Index i, Index j) { return matrix + i * (2 * count - i - 3) / 2 + j - 1; };
     const Index above = std::lower_bound(others.begin(), others.end(), leaf) - others.begin();
     for (Index i = 0; i < above; ++i) {
       if (i + kAhead < above) __builtin_prefetch(at(others[i + kAhead], leaf), 0, 2);
-      row[others[i]] = *at(others[i], leaf);
+      *out++ = *at(others[i], leaf);
     }
-    for (const Id other : others.subspan(above)) row[other] = *at(leaf, other);
+    for (const Id other : others.subspan(above)) *out++ = *at(leaf, other);
   };
 }
 
