@@ -175,6 +175,7 @@ Distances euclidean_distances(std::vector<double> vectors, Index dimensions) {
 
 Dendrogram lance_williams(const Distances& distances, std::span<const double> weights,
                           Update update, Workers& workers) {
+  constexpr std::size_t kShortChain = 4;
   const Index leaves = weights.size();
   LazyMatrix matrix(distances, weights, update, workers);
   Dendrogram tree(leaves);
@@ -187,8 +188,12 @@ Dendrogram lance_williams(const Distances& distances, std::span<const double> we
       // Distances never grow along the chain, so the previous cluster is as near as `next`.
       const Id previous = chain.end()[-2];
       tree.add(previous, last, matrix.merge(previous, last));
-      // A spent chain goes on from the union, whose row is at hand.
-      chain.resize(std::max<Index>(chain.size() - 2, 1));
+      // Going on from the union finishes a tight group while its rows are in the cache, and leaves
+      // few rows behind. Only a short chain is given up for that, so the time stays quadratic.
+      if (chain.size() <= kShortChain)
+        chain = {previous};
+      else
+        chain.resize(chain.size() - 2);
     }
     workers.poll();
   }
