@@ -27,8 +27,12 @@ class Convolution:
         dilation: int = 1,
         rectify: bool = False,
         residual: bool = False,
+        rough: bool = False,
     ) -> None:
-        """`weights` is outputs x taps x inputs. A residual layer adds its middle tap's input."""
+        """`weights` is outputs x taps x inputs. A residual layer adds its middle tap's input.
+
+        A rough one may round to 16-bit integers, where those are faster.
+        """
     def __call__(self, frames: Floats) -> Floats:
         """One row for each place where all taps lie inside the frames."""
 

@@ -29,7 +29,7 @@ class Network:
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.layers = tuple(layers)
         self._kernels = [
-            _core.Convolution(*layer[:4], rectify=layer is not layers[-1], residual=layer.residual)
+            _core.Convolution(*layer[:4], layer is not layers[-1], layer.residual, rough=True)
             for layer in layers
         ]
         self.inputs: int = layers[0].weights.shape[2]

@@ -35,7 +35,9 @@ def spans(count, recordings):
 
 # A right call of each entry, for three sizes. A class's last arguments go to its method.
 CALLS = {
-    "Convolution": lambda a, b, c: [reals(b, c, b), reals(b), 2, 2, True, True, reals(4 * a, b)],
+    "Convolution": lambda a, b, c: [
+        *(reals(b, c, b), reals(b), 2, 2, True, True, bool(a % 2), reals(4 * a, b))
+    ],
     "Filterbank": lambda a, b, c: [reals(32), c, reals(b, 17), 0.97, 1e-10, reals(20 * a)],
     "Projector": lambda a, b, c: [reals(b, c, a), reals(b, c), reals(b, c), *mixture(a, b, c), 2],
     "band_predictors": lambda a, b, c: [reals(a, b + 1), 1, reals(b), c],
@@ -61,7 +63,7 @@ CALLS = {
     "track_delays": lambda a, b, c: [reals(a, b, 15 + c), reals(a), 0.1],
 }
 METHODS = {
-    "Convolution": ("__call__", 6),
+    "Convolution": ("__call__", 7),
     "Filterbank": ("log_energies", 5),
     "Projector": ("rows", 3),
 }

@@ -28,8 +28,9 @@ def random_network(rng):
     )
 
 
+@pytest.mark.parametrize(("rough", "error"), [(False, 1e-5), (True, 3e-3)])
 @pytest.mark.parametrize("seed", range(40))
-def test_convolution_equals_numpy(seed):
+def test_convolution_equals_numpy(seed, rough, error):
     rng = np.random.default_rng(seed)
     inputs, outputs = rng.integers(1, 70, 2)
     taps, stride, dilation = rng.integers(1, 5, 3)
@@ -37,10 +38,16 @@ def test_convolution_equals_numpy(seed):
     layer = random_layer(rng, inputs if residual else outputs, taps, inputs, stride, dilation)
     frames = rng.standard_normal((rng.choice([0, 3, 50, 700]), inputs))
     np.testing.assert_allclose(
-        _core.Convolution(*layer[:4], rectify, residual)(frames),
+        _core.Convolution(*layer[:4], rectify, residual, rough)(frames),
         convolve(frames, *layer[:4], residual, rectify),
-        atol=1e-5,
+        atol=error,
     )
+
+
+@pytest.mark.parametrize("level", [0, 1e-6, -1e6])
+def test_rough_sums_do_not_overflow_when_every_term_is_the_largest(level):
+    layer = _core.Convolution(np.ones((1, 4, 1000)), np.zeros(1), rough=True)
+    np.testing.assert_allclose(layer(np.full((4, 1000), level)), [[4000 * level]], rtol=0.01)
 
 
 @pytest.mark.parametrize("frames", [1, 8, 9, 4001])

@@ -1,4 +1,4 @@
-#include "algorithms/affine.hpp"
+#include "algorithms/convolution.hpp"
 #include "algorithms/forward_backward.hpp"
 #include "bindings/common.hpp"
 
@@ -7,49 +7,28 @@ namespace {
 
 constexpr Index kLargestStep = 1 << 16;
 
-// A convolution over time, of frames that are rows.
-struct Convolution {
-  Affine affine;
-  Index taps, stride, dilation;
-  bool rectify, residual;
-};
-
 Convolution make_convolution(const Array<float>& weights, const Array<float>& bias, Index stride,
-                             Index dilation, bool rectify, bool residual) {
+                             Index dilation, bool rectify, bool residual, bool rough) {
   require(weights.ndim() == 3 && weights.size() > 0, "weights must be outputs x taps x inputs");
   const Index outputs = weights.shape(0), taps = weights.shape(1), inputs = weights.shape(2);
   require(bias.ndim() == 1 && bias.size() == outputs, "there must be one bias per output");
   require(stride > 0 && stride <= kLargestStep && dilation > 0 && dilation <= kLargestStep,
           "stride and dilation must be from 1 to 65536");
   require(!residual || inputs == outputs, "a residual layer needs as many outputs as inputs");
-  return {{weights.data(), bias.data(), outputs, taps * inputs},
-          taps,
-          stride,
-          dilation,
-          rectify,
-          residual};
+  return {weights.data(),
+          bias.data(),
+          {outputs, taps, inputs, stride, dilation, rectify, residual},
+          rough};
 }
 
 Array<float> convolve(const Convolution& layer, const Array<float>& frames) {
-  const Index width = layer.affine.inputs() / layer.taps;
-  require(frames.ndim() == 2 && frames.shape(1) == width, "frames must be time x inputs");
-  const Index spare = frames.shape(0) - (layer.taps - 1) * layer.dilation - 1;
-  const Index rows = spare < 0 ? 0 : spare / layer.stride + 1;
-  Array<float> out({rows, layer.affine.outputs()});
-  if (rows == 0) return out;
-
-  simd::Product product = layer.affine.product(frames.data(), rows, out.mutable_data());
-  product.row_stride = layer.stride * width;
-  if (layer.dilation > 1) {
-    product.taps = layer.taps;
-    product.tap_length = width;
-    product.tap_stride = layer.dilation * width;
-  }
-  product.rectify = layer.rectify;
-  if (layer.residual) product.residual = frames.data() + layer.taps / 2 * layer.dilation * width;
+  require(frames.ndim() == 2 && frames.shape(1) == layer.shape().inputs,
+          "frames must be time x inputs");
+  Array<float> out({layer.rows(frames.shape(0)), layer.shape().outputs});
+  float* values = out.mutable_data();
   {
     py::gil_scoped_release release;
-    simd::multiply(product);
+    layer.apply(frames.data(), frames.shape(0), values);
   }
   return out;
 }
@@ -73,7 +52,7 @@ const Topic topic([](py::module_& module) {
   module.def("state_posteriors", &state_posteriors, "scores"_a, "redraw"_a, "prior"_a);
   py::class_<Convolution>(module, "Convolution")
       .def(py::init(&make_convolution), "weights"_a, "bias"_a, "stride"_a = 1, "dilation"_a = 1,
-           "rectify"_a = false, "residual"_a = false)
+           "rectify"_a = false, "residual"_a = false, "rough"_a = false)
       .def("__call__", &convolve, "frames"_a);
 });
 

@@ -1,6 +1,6 @@
 #include "simd/product.hpp"
 
-#include "simd/vec.hpp"
+#include "simd/words.hpp"
 
 namespace pydiar::simd::PYDIAR_ISA {
 namespace {
@@ -10,24 +10,32 @@ constexpr int kTileRows = kLanes == 16 ? 12 : 6;
 constexpr int kPanel = 2 * kLanes;
 constexpr Index kRowsPerBlock = 16 * kTileRows;  // their input stays in L2 across the panels
 
-template <int kRows>
-void tile(const Product& p, Index row, Index column) {
-  Floats sums[kRows][2];
-  for (int r = 0; r < kRows; ++r)
-    for (int half = 0; half < 2; ++half) sums[r][half] = load(p.bias + column + half * kLanes);
+inline Floats times(float value, Floats weights) { return broadcast(value) * weights; }
+inline Ints times(std::int32_t word, Ints weights) {
+  return multiply_halves(word + Ints{}, weights);
+}
 
-  const float* weights = p.packed + column * p.taps * p.tap_length;
+inline Floats biased(const Product& p, Floats sum, Index column) {
+  return sum + load(p.bias + column);
+}
+inline Floats biased(const WordProduct& p, Ints sum, Index column) {
+  return __builtin_convertvector(sum, Floats) * load(p.scales + column) + load(p.bias + column);
+}
+
+template <int kRows, class Value>
+void tile(const ProductOf<Value>& p, Index row, Index column) {
+  decltype(load(p.input)) sums[kRows][2] = {};
+  const Value* weights = p.packed + column * p.taps * p.tap_length;
   const Index stride = p.row_stride;
   for (Index tap = 0; tap < p.taps; ++tap) {
-    const float* input = p.input + row * stride + tap * p.tap_stride;
+    const Value* input = p.input + row * stride + tap * p.tap_stride;
 #pragma GCC unroll 2
-    for (const float* end = input + p.tap_length; input != end; ++input, weights += kPanel) {
-      const Floats left = load(weights), right = load(weights + kLanes);
+    for (const Value* end = input + p.tap_length; input != end; ++input, weights += kPanel) {
+      const auto left = load(weights), right = load(weights + kLanes);
 #pragma GCC unroll 12
       for (int r = 0; r < kRows; ++r) {
-        const Floats value = broadcast(input[r * stride]);
-        sums[r][0] += value * left;
-        sums[r][1] += value * right;
+        sums[r][0] += times(input[r * stride], left);
+        sums[r][1] += times(input[r * stride], right);
       }
     }
   }
@@ -36,9 +44,10 @@ void tile(const Product& p, Index row, Index column) {
   const Index width = p.columns - column;
 #pragma GCC unroll 12
   for (int r = 0; r < kRows; ++r) {
-    const Floats left = max(floor, sums[r][0]), right = max(floor, sums[r][1]);
+    const Floats left = max(floor, biased(p, sums[r][0], column));
+    const Floats right = max(floor, biased(p, sums[r][1], column + kLanes));
     float* out = p.out + (row + r) * p.out_stride + column;
-    const float* skip = p.residual ? p.residual + (row + r) * stride + column : nullptr;
+    const float* skip = p.residual ? p.residual + (row + r) * p.residual_stride + column : nullptr;
     if (width >= kPanel) {
       store(out, skip ? left + load(skip) : left);
       store(out + kLanes, skip ? right + load(skip + kLanes) : right);
@@ -51,12 +60,8 @@ void tile(const Product& p, Index row, Index column) {
   }
 }
 
-}  // namespace
-
-Index panel_width() { return kPanel; }
-
-void multiply(const Product& product) {
-  const Product p = product;  // a local copy cannot alias the output
+template <class Value>
+void by_tiles(const ProductOf<Value> p) {  // a copy cannot alias the output
   for (Index first = 0; first < p.rows; first += kRowsPerBlock) {
     const Index end = min(first + kRowsPerBlock, p.rows);
     for (Index column = 0; column < p.columns; column += kPanel) {
@@ -65,6 +70,25 @@ void multiply(const Product& product) {
       for (; row < end; ++row) tile<1>(p, row, column);
     }
   }
+}
+
+}  // namespace
+
+Index panel_width() { return kPanel; }
+
+void multiply(const Product& product) { by_tiles(product); }
+
+void multiply_words(const WordProduct& product) { by_tiles(product); }
+
+float round_to_words(const float* values, Index count, std::int32_t* words) {
+  std::int32_t bits = __builtin_bit_cast(std::int32_t, 1e-20f);  // sizes order as their bits do
+  for (Index i = 0; i < count; ++i)
+    bits = max(bits, __builtin_bit_cast(std::int32_t, values[i]) & 0x7fffffff);
+  const float scale = kLargestRounded / __builtin_bit_cast(float, bits);
+  using Half [[gnu::may_alias]] = std::int16_t;
+  for (Index i = 0; i < count; ++i)  // the sum leaves the nearest integer in the low bits
+    ((Half*)words)[i] = __builtin_bit_cast(std::int32_t, values[i] * scale + 12582912.f);
+  return 1 / scale;
 }
 
 }  // namespace pydiar::simd::PYDIAR_ISA

@@ -1,0 +1,31 @@
+// Arithmetic on words that each hold two 16-bit integers.
+#pragma once
+
+#include "simd/vec.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace pydiar::simd::PYDIAR_ISA {
+
+// In each lane, the product of the low halves plus that of the high halves.
+inline Ints multiply_halves(Ints a, Ints b) {
+#if defined(__AVX512F__)
+  return (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+  return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(__x86_64__)
+  return (Ints)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#else
+  return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+inline Ints load(const std::int32_t* from) {
+  Ints words;
+  __builtin_memcpy(&words, from, sizeof words);
+  return words;
+}
+
+}  // namespace pydiar::simd::PYDIAR_ISA
