@@ -11,6 +11,7 @@
 
 #include <bit>
 #include <queue>
+#include <utility>
 
 #include "algorithms/disjoint_sets.hpp"
 #include "algorithms/neighbours.hpp"
@@ -69,11 +70,20 @@ class Agglomeration {
     double key = NAN;  // its place in a queue; an entry with any other key is out of date
     Id region = 0;
     bool crowded = false;  // its neighbours are too alike for the sketches to rank
+    bool held = false;
   };
 
   struct Region {
     std::vector<Id> members;
     Queue waiting;
+  };
+
+  // Clusters of one region that search together.
+  struct Batch {
+    Id region;
+    std::vector<Id> ids;
+    std::vector<std::pair<Id, Id>> outside;  // each with the candidates it had in other regions
+    std::vector<double> best;                // each one's least cost afterwards
   };
 
   // Returns the living clusters.
@@ -82,7 +92,7 @@ class Agglomeration {
     drop_absorbed(ids);
     for (const Id id : ids) lists_.clear(id), clusters_[id] = {};
     ready_ = waiting_ = {};
-    regions_.clear();
+    regions_.clear(), stalled_.clear(), held_.clear();
     return ids;
   }
 
@@ -117,20 +127,42 @@ class Agglomeration {
         clusters_[id].bound = lists_.bound(id);
         enqueue(id, first_cost(id));
       }
-    for (Index step = 0; remaining() > target && !(ready_.empty() && waiting_.empty()); ++step) {
+    const std::size_t most_stalled = std::clamp<std::size_t>(regions_.size() / 8, 1, 8);
+    for (Index step = 0; remaining() > target; ++step) {
       if (step % 64 == 0) workers_.poll();
-      if (ready_.empty() || front(waiting_) < front(ready_)) {
-        if (const Id id = take(waiting_); id >= 0) search_again(id);
+      const bool idle = ready_.empty() && waiting_.empty();
+      if (idle && stalled_.empty()) break;
+      if (idle || stalled_.size() == most_stalled) {
+        search_again();
+      } else if (ready_.empty() || front(waiting_) < front(ready_)) {
+        if (const Id id = take(waiting_); id >= 0) stall(id);
       } else if (const Id id = take(ready_); id >= 0) {
-        const Candidate best = best_candidate(id);
-        if (best.cost < ceiling_ &&
-            best.cost <= std::min({clusters_[id].bound, front(ready_), front(waiting_)}))
-          merge(id, best.id, best.cost);
-        else
-          enqueue(id, best.cost);
+        merge_if_due(id);
       }
     }
   }
+
+  void merge_if_due(Id id) {
+    const Candidate best = best_candidate(id);
+    if (best.cost >= ceiling_ ||
+        best.cost > std::min({clusters_[id].bound, front(ready_), front(waiting_)}))
+      enqueue(id, best.cost);
+    else if (is_stalled(id) || is_stalled(best.id) || clusters_[best.id].held)
+      hold(id);
+    else
+      merge(id, best.id, best.cost);
+  }
+
+  // A region in which a cluster must search merges nothing until it has. The others go on, until
+  // there are searches enough for all the threads.
+  void stall(Id id) {
+    if (!is_stalled(id)) stalled_.push_back(clusters_[id].region);
+    hold(id);
+  }
+
+  void hold(Id id) { held_.push_back(id), clusters_[id].held = true; }
+
+  bool is_stalled(Id id) const { return std::ranges::count(stalled_, clusters_[id].region); }
 
   double first_cost(Id id) { return lists_[id].empty() ? INFINITY : lists_[id][0].cost; }
   static double front(const Queue& queue) { return queue.empty() ? INFINITY : queue.top().cost; }
@@ -199,34 +231,52 @@ class Agglomeration {
           noted_.push_back({0, id});
   }
 
-  // Gives new lists to `first` and to those of its region whose turn would come next.
-  void search_again(Id first) {
-    const Id number = clusters_[first].region;
+  // One region's rows are shared among the threads; several regions go one to a thread.
+  void search_again() {
+    for (const Id id : std::exchange(held_, {})) {
+      clusters_[id].held = false;
+      enqueue(id, first_cost(id));
+    }
+    std::vector<Batch> batches;
+    for (const Id region : std::exchange(stalled_, {})) batches.push_back(next_batch(region));
+    Workers alone(1);
+    workers_.for_each(batches.size(),
+                      [&](Index i) { search(batches[i], batches.size() > 1 ? alone : workers_); });
+    for (const Batch& batch : batches)
+      for (std::size_t i = 0; i < batch.ids.size(); ++i) enqueue(batch.ids[i], batch.best[i]);
+  }
+
+  // Takes those of a region whose turn comes next, and empties their lists.
+  Batch next_batch(Id number) {
     Region& region = regions_[number];
     drop_absorbed(region.members);
     // The later a cluster searches, the longer its list lasts, so a batch is no larger than pays.
     const Index most = std::clamp<Index>(region.members.size() / 16384 * 32, 32, Columns::kMost);
-    std::vector<Id> batch{first};
-    while (!region.waiting.empty() && std::ssize(batch) < most)
-      if (const Id id = take(region.waiting); id >= 0) batch.push_back(id);
-
-    std::vector<char> crowded;
-    for (const Id id : batch) {
-      crowded.push_back(clusters_[id].crowded);
+    Batch batch;
+    batch.region = number;
+    while (!region.waiting.empty() && std::ssize(batch.ids) < most)
+      if (const Id id = take(region.waiting); id >= 0) batch.ids.push_back(id);
+    for (const Id id : batch.ids) {
       note_candidates({id});
       lists_.clear(id);
       for (const auto [_, other] : noted_)
-        if (clusters_[other].region != number)
-          lists_.offer(id, {centroids_.cost(id, other), other});
+        if (clusters_[other].region != number) batch.outside.emplace_back(id, other);
     }
-    neighbours_.search(batch, crowded, region.members);
+    return batch;
+  }
 
-    for (const Id id : batch) {
+  // Changes only what belongs to the batch's own clusters.
+  void search(Batch& batch, Workers& workers) {
+    for (const auto& [id, other] : batch.outside)
+      lists_.offer(id, {centroids_.cost(id, other), other});
+    std::vector<char> crowded;
+    for (const Id id : batch.ids) crowded.push_back(clusters_[id].crowded);
+    neighbours_.search(batch.ids, crowded, regions_[batch.region].members, workers);
+    for (const Id id : batch.ids) {
       Cluster& cluster = clusters_[id];
       cluster.bound = lists_.bound(id);
-      const double best = best_candidate(id).cost;
-      cluster.crowded |= best > cluster.bound;
-      enqueue(id, best);
+      batch.best.push_back(best_candidate(id).cost);
+      cluster.crowded |= batch.best.back() > cluster.bound;
     }
   }
 
@@ -238,7 +288,9 @@ class Agglomeration {
   std::vector<Cluster> clusters_;
   DisjointSets sets_;
   std::vector<Region> regions_;
-  Queue ready_, waiting_;  // by their best candidate's cost, and by their bound
+  Queue ready_, waiting_;    // by their best candidate's cost, and by their bound
+  std::vector<Id> stalled_;  // regions
+  std::vector<Id> held_;     // out of the queues until those regions have searched
   std::vector<Candidate> noted_;
   Dendrogram tree_;
 };

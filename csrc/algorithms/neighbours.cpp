@@ -18,11 +18,11 @@ void NeighbourSearch::compare_likely(Ids ids) {
   for (int round = 0; round < 2; ++round) introduce_candidates(ids);
 }
 
-void NeighbourSearch::search(Ids ids, std::span<const char> crowded, Ids others) {
+void NeighbourSearch::search(Ids ids, std::span<const char> crowded, Ids others, Workers& workers) {
   // Starting a thread costs about as much as comparing this many pairs.
   constexpr Index kPairsPerTask = 40'000, kLeastRows = 1024;
   const Index step = std::max(kPairsPerTask / std::ssize(ids), kLeastRows);
-  workers_.for_ranges(others.size(), step, [&](Index begin, Index end) {
+  workers.for_ranges(others.size(), step, [&](Index begin, Index end) {
     const Ids rows = others.subspan(begin, end - begin);
     Columns columns(centroids_.sketches(), ids);
     for (Index c = 0; c < std::ssize(ids); ++c) columns.set_limit(c, lists_.limit(ids[c]));
@@ -42,7 +42,7 @@ std::vector<Id> NeighbourSearch::sample_close_pairs(Ids ids) {
   std::vector<Id> pairs, sample(size);
   for (int batch = 0; batch < 2; ++batch) {
     for (Id& id : sample) id = ids[random_() % ids.size()];
-    search(sample, none_crowded, ids);
+    search(sample, none_crowded, ids, workers_);
     for (const Id id : sample)
       if (!lists_[id].empty()) pairs.insert(pairs.end(), {id, lists_[id][0].id});
   }

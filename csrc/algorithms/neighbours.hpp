@@ -21,7 +21,7 @@ class NeighbourSearch {
 
   // Offers each of `others` to each of `ids`, of which there are at most Columns::kMost. Those
   // that are marked in `crowded` get exact costs.
-  void search(Ids ids, std::span<const char> crowded, Ids others);
+  void search(Ids ids, std::span<const char> crowded, Ids others, Workers& workers);
 
  private:
   std::vector<Id> sample_close_pairs(Ids ids);

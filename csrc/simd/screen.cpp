@@ -1,5 +1,6 @@
 #include "simd/screen.hpp"
 
+#include "simd/mask.hpp"
 #include "simd/vec.hpp"
 
 #if defined(__x86_64__)
@@ -21,19 +22,6 @@ inline Ints multiply_halves(Ints a, Ints b) {
   return (Ints)_mm_madd_epi16((__m128i)a, (__m128i)b);
 #else
   return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
-#endif
-}
-
-// One bit for each lane in which a <= b.
-inline unsigned at_most(Floats a, Floats b) {
-#if defined(__AVX512F__)
-  return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
-#elif defined(__AVX2__)
-  return _mm256_movemask_ps((Floats)(a <= b));
-#else
-  unsigned bits = 0;
-  for (int lane = 0; lane < kLanes; ++lane) bits |= unsigned(a[lane] <= b[lane]) << lane;
-  return bits;
 #endif
 }
 
