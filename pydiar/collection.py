@@ -1,11 +1,12 @@
 """From recordings with speakers of their own to recordings with one id per person."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, repeat
 from math import inf
 from numbers import Integral
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pydiar.linking.calibrated import (
     Links,
     centre,
     confidences,
+    crowd_size,
     link_by_probability,
     needed_log_ratio,
     probable_tree,
@@ -31,6 +33,8 @@ from pydiar.voiceprints import Voiceprints
 
 _LEAST_OVERLAP_S = 0.1
 """Less may be the rounding of two turns that touch."""
+
+_Frozen = TypeVar("_Frozen", Diarization, Voiceprints)
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,8 @@ class Linker:
             jobs=self.jobs,
         )
         evidence = calibration.evidence(seconds)
-        return Links(labels, confidences(vectors, evidence, labels, calibration))
+        crowd = crowd_size(len(labels), int(labels.max()) + 1)
+        return Links(labels, confidences(vectors, evidence, labels, calibration, crowd))
 
     def hierarchy(self, recordings: Sequence[Diarization]) -> tuple[Tree, float]:
         """The tree that `link` cuts by its threshold, and the height of that cut."""
@@ -167,16 +172,15 @@ def person_id(number: int) -> str:
     return f"P{number}"
 
 
+@garbage_collector_paused()
 def with_people(recordings: Sequence[Diarization], links: Links) -> list[Diarization]:
-    ids = [person_id(label + 1) for label in links.labels.tolist()]
+    people = [person_id(label + 1) for label in range(links.labels.max(initial=-1) + 1)]
+    ids = [people[label] for label in links.labels.tolist()]
     confidence, first, result = links.confidence.tolist(), 0, []
-    with garbage_collector_paused():
-        for recording in recordings:
-            rows = slice(
-                first, first + len(recording.voiceprints.speakers if recording.voiceprints else ())
-            )
-            result.append(renamed(recording, ids[rows], confidence[rows]))
-            first = rows.stop
+    for recording in recordings:
+        last = first + len(recording.voiceprints.speakers if recording.voiceprints else ())
+        result.append(renamed(recording, ids[first:last], confidence[first:last]))
+        first = last
     return result
 
 
@@ -193,11 +197,18 @@ def renamed(recording: Diarization, ids: Sequence[str], confidence: Sequence[flo
         named = map(tuple.__new__, repeat(Turn), rows)
         return tuple(joined(named) if merged else named)
 
-    least_sure_last = sorted(zip(ids, confidence, strict=True), key=lambda pair: -pair[1])
-    return replace(
+    least_sure_last = sorted(zip(ids, confidence, strict=True), key=itemgetter(1), reverse=True)
+    return _changed(
         recording,
         turns=rename(recording.turns),
         leading_turns=recording.leading_turns and rename(recording.leading_turns),
-        voiceprints=replace(recording.voiceprints, speakers=tuple(ids)),
+        voiceprints=_changed(recording.voiceprints, speakers=tuple(ids)),
         confidence=dict(least_sure_last),
     )
+
+
+def _changed(original: _Frozen, **changes: object) -> _Frozen:
+    """`dataclasses.replace` in a tenth of its time, since nothing is checked again."""
+    copy = object.__new__(type(original))
+    vars(copy).update(vars(original), **changes)
+    return copy

@@ -9,12 +9,11 @@ from pydiar.arrays import Floats, Ints, sums_by_label
 from pydiar.calibration import Calibration, pooling_weight, unit
 from pydiar.errors import InputError
 from pydiar.linking.tree import Tree, cut, merge_similar
-from pydiar.machine import garbage_collector_paused
 
 DEFAULT_THRESHOLD = 0.5
 _ROWS_TO_CENTRE = 2000
 _PRIOR_PEOPLE = 10
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1024  # They stay in the cache.
 
 
 class Links(NamedTuple):
@@ -33,6 +32,11 @@ def needed_log_ratio(threshold: float | None, people: float) -> float:
     if not 0 < threshold < 1:
         raise InputError(f"the threshold is a probability between 0 and 1, not {threshold}")
     return float(np.log(threshold / (1 - threshold) * (5 + people / 6)))
+
+
+def crowd_size(rows: int, found: int) -> float:
+    """The people for the prior, if `found` were found. Where few return, a match is rarer."""
+    return found * max((found + 2) / (rows - found + 2), 1)
 
 
 def probability(log_ratio: Floats, people: float) -> Floats:
@@ -79,12 +83,13 @@ def link_by_probability(
         # A merge's score is the cosine of its two sides times about both their fidelities.
         floor = 0.7 * calibration.least_cosine(needed_log_ratio(threshold, len(vectors) / 10))
         tree = merge_similar(vectors, weights, floor, apart, unit=True, jobs=jobs)
-        labels = _probable_cut(tree, evidence, calibration, threshold)
+        ratios, crowd = _log_ratios(tree, evidence, calibration, threshold)
+        labels = cut(tree.only(np.flatnonzero(ratios >= needed_log_ratio(threshold, crowd))))
     else:
-        labels = cut(
-            merge_similar(vectors, weights, apart=apart, unit=True, jobs=jobs), clusters=people
-        )
-    return Links(labels, confidences(vectors, evidence, labels, calibration))
+        tree = merge_similar(vectors, weights, apart=apart, unit=True, jobs=jobs)
+        labels = cut(tree, clusters=people)
+        crowd = crowd_size(len(labels), int(labels.max(initial=-1)) + 1)
+    return Links(labels, confidences(vectors, evidence, labels, calibration, crowd))
 
 
 def probable_tree(
@@ -99,24 +104,11 @@ def probable_tree(
     tree = merge_similar(vectors, pooling_weight(evidence), apart=apart, unit=True)
     ratios, people = _log_ratios(tree, evidence, calibration, threshold)
     order, even = np.argsort(-ratios, kind="stable"), needed_log_ratio(0.5, people)
-    merges = tree.merges[order]
-    node = np.concatenate([np.arange(tree.leaves), tree.leaves + np.argsort(order)])
-    merges[:, :2], merges[:, 2] = node[merges[:, :2].astype(np.intp)], even - ratios[order]
-    return Tree(tree.leaves, merges), even - needed_log_ratio(threshold, people)
+    tree = tree.only(order)
+    tree.heights[:] = even - ratios[order]
+    return tree, even - needed_log_ratio(threshold, people)
 
 
-def _probable_cut(
-    tree: Tree, evidence: Floats, calibration: Calibration, threshold: float | None
-) -> Ints:
-    ratios, people = _log_ratios(tree, evidence, calibration, threshold)
-    made = ratios >= needed_log_ratio(threshold, people)
-    node = np.concatenate([np.arange(tree.leaves), tree.leaves + np.cumsum(made) - 1])
-    kept = tree.merges[made]
-    kept[:, :2] = node[kept[:, :2].astype(np.intp)]
-    return cut(Tree(tree.leaves, kept))
-
-
-@garbage_collector_paused()
 def _log_ratios(
     tree: Tree, evidence: Floats, calibration: Calibration, threshold: float | None
 ) -> tuple[Floats, float]:
@@ -124,41 +116,34 @@ def _log_ratios(
 
     Two short clusters may prove little, and yet both belong to a person who is heard for hours.
     """
-    children = tree.merges[:, :2].astype(np.intp)
-    pairs = children.tolist()
-    node_evidence, node_weight = evidence.tolist(), pooling_weight(evidence).tolist()
-    for left, right in pairs:
-        node_evidence.append(node_evidence[left] + node_evidence[right])
-        node_weight.append(node_weight[left] + node_weight[right])
-    sides = np.array(node_evidence)[children]
-    lengths = pooling_weight(sides) / np.array(node_weight)[children]
+    sides = tree.sums_below(evidence)[tree.children]
+    lengths = pooling_weight(sides) / tree.sums_below(pooling_weight(evidence))[tree.children]
     # Pooling averages noise away, but not the offset, which every pair has.
     cosines = calibration.offset + (-tree.heights - calibration.offset) / lengths.prod(axis=1)
-    ratios = calibration.log_ratio(cosines, *sides.T)
-
-    strongest = [-np.inf] * tree.leaves + ratios.tolist()
-    for row in reversed(range(len(pairs))):
-        for part in pairs[row]:
-            strongest[part] = max(strongest[part], strongest[tree.leaves + row])
-    merges = np.array(strongest[tree.leaves :])
+    ratios = tree.most_above(calibration.log_ratio(cosines, *sides.T))
     people: float = tree.leaves
     for _ in range(3):  # the prior depends on how many people there turn out to be
-        made = int((merges >= needed_log_ratio(threshold, people)).sum())
-        found = tree.leaves - made
-        people = found * max((found + 2) / (made + 2), 1)  # where few return, a match is rarer
-    return merges, people
+        made = int((ratios >= needed_log_ratio(threshold, people)).sum())
+        people = crowd_size(tree.leaves, tree.leaves - made)
+    return ratios, people
 
 
 def pooled(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
     """Each label's weighted sum of unit voiceprints."""
-    weighted = unit(vectors) * pooling_weight(evidence).astype(np.float32)[:, None]
-    return sums_by_label(weighted, labels)
+    order, weights = np.argsort(labels, kind="stable"), pooling_weight(evidence).astype(np.float32)
+    sums = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
+    for first in range(0, len(order), _ROWS_AT_ONCE):
+        rows = order[first : first + _ROWS_AT_ONCE]
+        lowest = labels[rows[0]]
+        part = sums_by_label(unit(vectors[rows]) * weights[rows, None], labels[rows] - lowest)
+        sums[lowest : lowest + len(part)] += part
+    return sums
 
 
 def confidences(
-    vectors: Floats, evidence: Floats, labels: Ints, calibration: Calibration
+    vectors: Floats, evidence: Floats, labels: Ints, calibration: Calibration, crowd: float
 ) -> Floats:
-    """Of each row against the other rows with its label."""
+    """Of each row against the other rows with its label, under the prior of `crowd` people."""
     sums, weights = pooled(vectors, evidence, labels), pooling_weight(evidence).astype(np.float32)
     cosines = np.empty(len(labels))
     for first in range(0, len(labels), _ROWS_AT_ONCE):
@@ -167,5 +152,5 @@ def confidences(
         others = unit(sums[labels[rows]] - weights[rows, None] * own)
         cosines[rows] = np.einsum("ij,ij->i", own, others)
     rest = np.maximum(np.bincount(labels, evidence)[labels] - evidence, 0)
-    linked = probability(calibration.log_ratio(cosines, evidence, rest), len(sums))
+    linked = probability(calibration.log_ratio(cosines, evidence, rest), crowd)
     return np.where(np.bincount(labels)[labels] > 1, linked, 1)

@@ -29,6 +29,42 @@ class Tree:
     def heights(self) -> Floats:
         return self.merges[:, 2]
 
+    @property
+    def children(self) -> Ints:
+        return self.merges[:, :2].astype(np.intp)
+
+    def only(self, rows: Ints) -> "Tree":
+        """With just these merges, in this order. Each must come after those that it joins."""
+        node = np.arange(self.leaves + len(self.merges))
+        node[self.leaves + rows] = self.leaves + np.arange(len(rows))
+        merges = self.merges[rows]
+        merges[:, :2] = node[self.children[rows]]
+        return Tree(self.leaves, merges)
+
+    def sums_below(self, values: Floats) -> Floats:
+        """For each node, the sum of its leaves' values."""
+        sums = np.concatenate([values, np.zeros(len(self.merges))])
+        for nodes, ancestors in self._ancestors():
+            sums += np.bincount(ancestors, sums[nodes], len(sums))
+        return sums
+
+    def most_above(self, values: Floats) -> Floats:
+        """For each merge, the largest among its own value and those of the merges above it."""
+        most = np.concatenate([np.full(self.leaves, -np.inf), values])
+        for nodes, ancestors in self._ancestors():
+            most[nodes] = np.maximum(most[nodes], most[ancestors])
+        return most[self.leaves :]
+
+    def _ancestors(self) -> Iterator[tuple[Ints, Ints]]:
+        """The nodes that have an ancestor 1, 2, 4, 8… steps up, and those ancestors."""
+        above = np.full(self.leaves + len(self.merges), -1)
+        above[self.children] = np.arange(self.leaves, len(above))[:, None]
+        nodes = np.arange(len(above))
+        while len(nodes := nodes[above[nodes] >= 0]):
+            ancestors = above[nodes]
+            yield nodes, ancestors
+            above[nodes] = above[ancestors]
+
 
 def ward(distances: Floats, weights: Floats) -> Tree:
     """The paper's Ward linkage (Eq. 7) on a condensed matrix, whose distances enter as they are."""
@@ -79,7 +115,7 @@ def cut(tree: Tree, *, height: float | None = None, clusters: int | None = None)
         made = min(made, max(tree.leaves - clusters, 0))
 
     root = np.arange(tree.leaves + made)
-    root[tree.merges[:made, :2].astype(np.intp)] = np.arange(tree.leaves, len(root))[:, None]
+    root[tree.children[:made]] = np.arange(tree.leaves, len(root))[:, None]
     while not np.array_equal(higher := root[root], root):
         root = higher
 

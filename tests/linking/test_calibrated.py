@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pydiar.arrays import run_means, sums_by_label
-from pydiar.calibration import Calibration, fidelity, unit
-from pydiar.linking.calibrated import centre, link_by_probability
+from pydiar.calibration import Calibration, fidelity, pooling_weight, unit
+from pydiar.linking.calibrated import centre, link_by_probability, pooled
 
 
 def voiceprints(people, seconds, shared=0.1, seed=0):
@@ -51,6 +51,29 @@ def test_a_higher_threshold_never_finds_fewer_people():
         for threshold in (0.01, 0.5, 0.9999)
     ]
     assert counts[0] < counts[1] < counts[2]
+
+
+def test_a_links_confidence_is_the_threshold_at_which_it_breaks():
+    """Among people who appear once, where the prior counts far more of them than there are."""
+    rng = np.random.default_rng(0)
+    vectors, seconds = np.eye(61, dtype=np.float32)[:60], rng.uniform(40, 80, 60)
+    vectors[1, :2] = 0.45, np.sqrt(1 - 0.45**2)
+
+    def links(threshold):
+        return link_by_probability(vectors, seconds, Calibration(), threshold=threshold)
+
+    confidence = links(0.01).confidence[0]
+    assert 0.05 < confidence < 0.95
+    assert links(confidence - 0.03).labels[1] == 0
+    assert links(confidence + 0.03).labels[1] == 1
+
+
+def test_pooling_many_rows_equals_a_loop():
+    rng = np.random.default_rng(0)
+    vectors, evidence = rng.standard_normal((3000, 5)), rng.random(3000)
+    labels, expected = 2 * rng.integers(1, 40, 3000), np.zeros((79, 5))
+    np.add.at(expected, labels, unit(vectors) * pooling_weight(evidence)[:, None])
+    np.testing.assert_allclose(pooled(vectors, evidence, labels), expected, atol=1e-4)
 
 
 def test_array_helpers_equal_loops():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from linkage_oracle import agglomerate, assert_same_tree, pairwise_f1, people
-from scipy.cluster.hierarchy import fcluster
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
 
 from pydiar.errors import InputError
-from pydiar.linking.tree import cut, merge_similar, require_matrix_fits, ward
+from pydiar.linking.tree import Tree, cut, merge_similar, require_matrix_fits, ward
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 17, 150])
@@ -85,6 +85,14 @@ def test_threads_do_not_change_the_tree(exact):
     np.testing.assert_array_equal(one.merges, three.merges)
 
 
+def test_regions_that_search_on_several_threads_give_the_same_tree():
+    vectors = people(6000, 150, 1, dimensions=32)[0]
+    one, three = (
+        merge_similar(vectors, np.ones(6000), 0.3, unit=True, exact=False, jobs=n) for n in (1, 3)
+    )
+    np.testing.assert_array_equal(one.merges, three.merges)
+
+
 def test_cut_agrees_with_scipy():
     tree = ward(np.random.default_rng(0).random(60 * 59 // 2), np.ones(60))
     for clusters in (1, 2, 7, 59):
@@ -93,6 +101,37 @@ def test_cut_agrees_with_scipy():
         assert list(dict.fromkeys(labels)) == list(range(clusters))
         np.testing.assert_array_equal(cut(tree, height=tree.heights[59 - clusters]), labels)
     assert cut(tree, clusters=100).tolist() == cut(tree, height=-1).tolist() == list(range(60))
+
+
+@pytest.mark.parametrize("floor", [-np.inf, 0.3, 2])
+def test_sums_and_maxima_along_a_tree_equal_loops(floor):
+    random = np.random.default_rng(0)
+    tree = merge_similar(people(200, 3, 1)[0], np.ones(200), floor, unit=True)
+    own, strengths = random.random(200), random.random(len(tree.merges))
+    sums, most = [*own], [-np.inf] * 200 + [*strengths]
+    for left, right in tree.children:
+        sums.append(sums[left] + sums[right])
+    for node in reversed(range(200, len(most))):
+        for child in tree.children[node - 200]:
+            most[child] = max(most[child], most[node])
+    np.testing.assert_allclose(tree.sums_below(own), sums)
+    np.testing.assert_array_equal(tree.most_above(strengths), most[200:])
+
+
+def test_chosen_merges_are_renumbered():
+    tree = Tree(5, np.array([[0, 1, 1, 2], [2, 3, 2, 2], [4, 6, 3, 3], [5, 7, 4, 5]], float))
+    assert tree.only(np.array([1, 2])).children.tolist() == [[2, 3], [4, 5]]
+    assert tree.only(np.array([1, 2, 0, 3])).children.tolist() == [[2, 3], [4, 5], [0, 1], [7, 6]]
+
+
+@pytest.mark.parametrize("shape", ["line", "groups", "noise"])
+def test_ward_on_a_matrix_whose_rows_close_up_many_times(shape):
+    """On the line, each point is nearer to the next than to the last, which makes a long chain."""
+    points = people(700, 70, 0.3 if shape == "groups" else 100, dimensions=20)[0]
+    distances = pdist(np.log(np.arange(1.0, 701))[:, None] if shape == "line" else points)
+    merges = ward(distances**2, np.ones(700)).merges
+    merges[:, 2] **= 0.5
+    assert_same_tree(merges, linkage(distances, "ward"))
 
 
 @pytest.mark.parametrize("apart", [[[0, 0]], [[0, 3]], [[-1, 1]], [[0, 1, 2]]])
