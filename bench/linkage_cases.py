@@ -1,7 +1,9 @@
 """One clustering job at a time in a process of its own, so that its peak memory is its own."""
 
 import multiprocessing
+import signal
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
 import numpy as np
@@ -59,17 +61,30 @@ def _prepare(name, data, count, matrix, options):
     _job = partial(routine(name), condensed(vectors) if matrix else vectors, **options)
 
 
-def _run():
-    return _job()
+def _run(limit):
+    signal.setitimer(signal.ITIMER_PROF, limit)  # That much CPU time ends the process; 0 is none.
+    result = _job()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return result
 
 
-def measure(benchmark, name, data, count, matrix=False, **options):
-    """Times the routine `name` and returns its result."""
+def measure(benchmark, name, data, count, matrix=False, limit=0, **options):
+    """Times the routine `name` and returns its result, or None if it took `limit` CPU seconds."""
+
+    def run():
+        try:
+            return process.submit(_run, limit).result()
+        except BrokenProcessPool:
+            return None
+
+    benchmark.extra_info.update(options, routine=name, data=data, count=count, matrix=matrix)
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         process.submit(_prepare, name, data, count, matrix, options).result()
-        rounds = 10 if count <= 1000 else 1
-        result = benchmark.pedantic(lambda: process.submit(_run).result(), rounds=rounds)
-        megabytes = round(process.submit(peak_memory_bytes).result() / 1e6)
-    benchmark.extra_info.update(options, routine=name, data=data, count=count, matrix=matrix)
-    benchmark.extra_info["peak_megabytes"] = megabytes
+        result = benchmark.pedantic(run, rounds=10 if count <= 1000 else 1)
+        if result is None:
+            assert 0 < limit <= benchmark.stats["min"], "the process died of something else"
+            benchmark.extra_info["more_than_seconds"] = limit
+        else:
+            megabytes = round(process.submit(peak_memory_bytes).result() / 1e6)
+            benchmark.extra_info["peak_megabytes"] = megabytes
     return result

@@ -21,7 +21,7 @@ def main(paths):
     for path in paths:
         for case in json.loads(Path(path).read_text())["benchmarks"]:
             info = case["extra_info"]
-            if not info["matrix"] and info.get("jobs", 1) == 1:
+            if "peak_megabytes" in info and not info["matrix"] and info.get("jobs", 1) == 1:
                 costs = case["stats"]["min"], info["peak_megabytes"]
                 points[info["routine"], info["data"]][info["count"]] = costs
 

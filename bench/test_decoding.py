@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+import soundfile
 from yardstick import yardstick
 
 from pydiar.io.audio import open_audio
@@ -35,15 +36,24 @@ def with_pydiar(path):
     return sum(map(len, open_audio(path).mono_blocks()))
 
 
+def with_pydiar_by_channel(path):
+    return sum(map(len, open_audio(path).blocks()))
+
+
 def with_ffmpeg(path):
     to_nowhere = "-vn", "-ac", "1", "-ar", "16000", "-f", "null", "-"
     subprocess.run([*FFMPEG, "-i", path, *to_nowhere], check=True)
 
 
-@pytest.mark.parametrize("decode", [with_pydiar, with_ffmpeg])
+@pytest.mark.parametrize("decode", [with_pydiar, with_pydiar_by_channel, with_ffmpeg])
 def test_decoding(benchmark, path, decode):
     benchmark.group = f"decoding {path.suffix}"
     benchmark.pedantic(decode, (path,), rounds=3)
+
+
+def test_libsndfile(benchmark, original):
+    benchmark.group = f"decoding {original.suffix}"
+    benchmark.pedantic(soundfile.read, (original,), {"dtype": "float32"}, rounds=3)
 
 
 def test_the_yardstick(benchmark, original):

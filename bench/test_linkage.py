@@ -1,8 +1,9 @@
 """`linkage` and `cluster` beside fastcluster and SciPy, on one thread unless a case says two.
 
-The cases with `slow` in their names take from minutes to a quarter of an hour each.
+The cases with `slow` in their names take from a minute to a quarter of an hour each.
 """
 
+import time
 from functools import cache
 
 import pytest
@@ -12,6 +13,8 @@ from linkage_oracle import assert_same_tree, pairwise_f1
 from pydiar.linking.hierarchy import cluster, linkage
 
 with_and_without_clusters = pytest.mark.parametrize("data", ["separate", "noise"])
+STOPPED_AT = 26
+"""Times our own time, where a peer would need over twenty minutes."""
 
 
 @cache
@@ -19,15 +22,13 @@ def our_tree(data, count):
     return linkage(DATA[data](count)[0])
 
 
-def ward(benchmark, name, data, count, matrix=False):
+def ward(benchmark, name, data, count, matrix=False, limit=0):
     benchmark.group = f"Ward from {'a matrix' if matrix else 'vectors'}, {count:,} {data}"
     options = {"jobs": 1} if name == "linkage" else {}
-    return measure(benchmark, name, data, count, matrix, **options)
+    return measure(benchmark, name, data, count, matrix, limit, **options)
 
 
-@pytest.mark.parametrize(
-    "name", ["linkage", "fastcluster.linkage", "fastcluster.linkage_vector", "scipy"]
-)
+@pytest.mark.parametrize("name", ["linkage", "fastcluster.linkage", "scipy"])
 @with_and_without_clusters
 @pytest.mark.parametrize("count", [1000, 20_000])
 def test_ward(benchmark, count, data, name):
@@ -47,10 +48,27 @@ def test_large_ward(benchmark, data):
 
 
 @with_and_without_clusters
-@pytest.mark.parametrize("count", [50_000, 100_000])
-def test_slow_peer(benchmark, count, data):
-    tree = ward(benchmark, "fastcluster.linkage_vector", data, count)
-    assert_same_tree(tree, our_tree(data, count))
+@pytest.mark.parametrize(
+    "count",
+    [
+        1000,
+        pytest.param(20_000, id="slow_peer-20000"),
+        pytest.param(50_000, id="slow-50000"),
+        pytest.param(100_000, id="slow_peer-100000"),
+    ],
+)
+def test_linkage_vector(benchmark, count, data):
+    """fastcluster's routine in linear memory. Run with -s to see the figures."""
+    vectors, start = DATA[data](count)[0], time.perf_counter()
+    expected, ours = linkage(vectors, jobs=1), time.perf_counter() - start
+    limit = STOPPED_AT * ours if count == 100_000 else 0
+    tree = ward(benchmark, "fastcluster.linkage_vector", data, count, limit=limit)
+    if tree is None:
+        peer = f"more than {limit:.0f} s"
+    else:
+        assert_same_tree(tree, expected)
+        peer = f"{benchmark.stats['min']:.3g} s, {benchmark.extra_info['peak_megabytes']} MB"
+    print(f"\n{count:,} {data}: pydiar {ours:.3g} s, linkage_vector {peer}")
 
 
 @pytest.mark.parametrize("jobs", [1, 2], ids=["one", "two"])

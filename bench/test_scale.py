@@ -1,5 +1,6 @@
 """`link` on simulated collections: what it adds to the clustering, and how its threshold holds."""
 
+import gc
 import time
 
 import pytest
@@ -24,6 +25,7 @@ def test_link_beside_its_clustering(benchmark, monkeypatch, jobs):
 
     monkeypatch.setattr("pydiar.linking.calibrated.merge_similar", timed)
     recordings = draw_collection(100_000, seed=1).recordings
+    gc.collect()  # or the first sweeps over the drawn collection would fall within the timing
     benchmark.group = "link, 100,000 clusters"
     archive = benchmark.pedantic(pydiar.link, (recordings,), {"jobs": jobs})
     assert len(archive) == len(recordings)

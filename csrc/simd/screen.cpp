@@ -2,41 +2,19 @@
 
 #include "simd/mask.hpp"
 #include "simd/vec.hpp"
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
+#include "simd/words.hpp"
 
 namespace pydiar::simd::PYDIAR_ISA {
 namespace {
 
 constexpr int kPanel = 2 * kLanes;
 
-// In each lane, the product of the low halves plus that of the high halves.
-inline Ints multiply_halves(Ints a, Ints b) {
-#if defined(__AVX512F__)
-  return (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#elif defined(__AVX2__)
-  return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-#elif defined(__x86_64__)
-  return (Ints)_mm_madd_epi16((__m128i)a, (__m128i)b);
-#else
-  return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
-#endif
-}
-
-inline Ints load_words(const std::int32_t* from) {
-  Ints words;
-  __builtin_memcpy(&words, from, sizeof words);
-  return words;
-}
-
 // Kept apart from its caller, whose values would push the sums out of the registers.
 [[gnu::noinline]] void multiply_panel(const Screen& s, const std::int32_t* panel,
                                       Ints (&products)[kScreenRows][2]) {
   Ints sums[kScreenRows][2] = {};
   for (Index word = 0; word < s.words; ++word, panel += kPanel) {
-    const Ints left = load_words(panel), right = load_words(panel + kLanes);
+    const Ints left = load(panel), right = load(panel + kLanes);
 #pragma GCC unroll 6
     for (int r = 0; r < kScreenRows; ++r) {
       const Ints value = s.rows[r][word] + Ints{};
