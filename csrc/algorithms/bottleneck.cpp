@@ -6,6 +6,7 @@
 #include <queue>
 
 #include "algorithms/affine.hpp"
+#include "algorithms/round_up.hpp"
 #include "simd/relevance.hpp"
 
 namespace pydiar::bottleneck {
@@ -13,9 +14,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Index padded(Index n) {
-  return (n + simd::kRelevancePadding - 1) / simd::kRelevancePadding * simd::kRelevancePadding;
-}
+Index padded(Index n) { return round_up(n, simd::kRelevancePadding); }
 
 double x_log_x(double x) { return x > 0 ? x * std::log(x) : 0; }
 

@@ -4,6 +4,7 @@ import time
 import click
 
 from pydiar.cli._options import jobs
+from pydiar.cli._table import print_table
 
 _BYTES_PER_CLUSTER = 6000
 _COLUMNS = {
@@ -44,10 +45,9 @@ def link(
     rows = [_measure(clusters, seed, threshold, jobs) for clusters in ascending]
     if as_json:
         click.echo(json.dumps(rows))
-        return
-    click.echo("".join(f"{head:>15}" for head, _ in _COLUMNS.values()))
-    for row in rows:
-        click.echo("".join(f"{form.format(row[key]):>15}" for key, (_, form) in _COLUMNS.items()))
+    else:
+        cells = ([form.format(row[key]) for key, (_, form) in _COLUMNS.items()] for row in rows)
+        print_table([[head for head, _ in _COLUMNS.values()], *cells], words=0)
 
 
 def _measure(

@@ -7,7 +7,7 @@ import click
 
 from pydiar.cli import _options
 from pydiar.cli._options import PATH, listening
-from pydiar.cli._table import table
+from pydiar.cli._table import print_table
 
 if TYPE_CHECKING:
     from pydiar.store.people import People
@@ -43,7 +43,7 @@ def list_(store: str, as_json: bool) -> None:
         for one in people
     ]
     heads = "id", "name", "talk time", "recordings", "confidence"
-    _print(_json(people) if as_json else table([heads, *rows], words=2))
+    _show(people, [heads, *rows], as_json)
 
 
 @command.command()
@@ -62,7 +62,7 @@ def show(person: str, store: str, as_json: bool) -> None:
             (recording, cluster, clock(seconds), str(len(turns)), stretch, f"{confidence:.0%}")
         )
     heads = "recording", "cluster", "talk time", "turns", "longest turn", "confidence"
-    _print(_json(appearances) if as_json else table([heads, *rows], words=2))
+    _show(appearances, [heads, *rows], as_json)
 
 
 @command.command()
@@ -81,7 +81,7 @@ def name(person: str, name: str, store: str) -> None:
 @listening
 def enroll(name: str, sample: str, store: str, **options: Any) -> None:
     """Learn a voice from a sample of one person, and print their id."""
-    _print(_people(store, **options).enroll(name, sample))
+    click.echo(_people(store, **options).enroll(name, sample))
 
 
 @command.command()
@@ -105,7 +105,7 @@ def find(clip: str, store: str, threshold: float | None, as_json: bool, **option
         for one in matches
     ]
     heads = "id", "name", "talk time", "probability"
-    _print(_json(matches) if as_json else table([heads, *rows], words=2))
+    _show(matches, [heads, *rows], as_json)
 
 
 @command.command()
@@ -146,7 +146,7 @@ def assign(
     **options: Any,
 ) -> None:
     """Give a cluster or a stretch of time to a person, or to a "new" one, and print their id."""
-    _print(_people(store, **options).assign(recording, person, speaker=speaker, time=time))
+    click.echo(_people(store, **options).assign(recording, person, speaker=speaker, time=time))
 
 
 @command.command()
@@ -163,11 +163,10 @@ def _people(store: str, **options: Any) -> "People":
     return Store(store, **options).people
 
 
-def _json(rows: Sequence[Any]) -> str:
-    return json.dumps([row._asdict() for row in rows], ensure_ascii=False)
-
-
-def _print(text: str) -> None:
+def _show(records: Sequence[Any], table: Sequence[Sequence[str]], as_json: bool) -> None:
     from pydiar.io.output import print_text
 
-    print_text([text, "\n"])
+    if as_json:
+        print_text([json.dumps([one._asdict() for one in records], ensure_ascii=False), "\n"])
+    else:
+        print_table(table, words=2)

@@ -3,7 +3,7 @@ import json
 import click
 
 from pydiar.cli._options import PATH
-from pydiar.cli._table import table
+from pydiar.cli._table import print_table
 
 _COLUMNS = {
     "miss": "miss",
@@ -48,12 +48,12 @@ def command(
         figures = {"collar": collar, "skip_overlap": skip_overlap, **result.to_dict()}
         click.echo(json.dumps({**figures, "recordings": each} if per_recording else figures))
     else:
-        click.echo(_table([*each.items(), ("total", result.to_dict())]))
+        _print_scores([*each.items(), ("total", result.to_dict())])
 
 
-def _table(scores: list[tuple[str, dict[str, float]]]) -> str:
+def _print_scores(scores: list[tuple[str, dict[str, float]]]) -> None:
     rows = [["recording", "scored", *_COLUMNS.values()]]
     for name, figures in scores:
         seconds = f"{figures['scored_seconds']:.1f} s"
         rows.append([name, seconds, *(f"{figures[key]:.2%}" for key in _COLUMNS)])
-    return table(rows)
+    print_table(rows, words=1)

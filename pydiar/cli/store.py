@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from pydiar.cli import _options
-from pydiar.cli._table import table
+from pydiar.cli._table import print_table
 
 
 @click.group("store")
@@ -16,14 +16,13 @@ def command() -> None:
 def list_(store: str) -> None:
     """Each recording, with its file."""
     from pydiar.display import clock
-    from pydiar.io.output import print_text
     from pydiar.store import Store
 
     rows = [
         (name, str(one.source or ""), clock(one.duration or 0), str(len(one.speakers)))
         for name, one in Store(store).archive().items()
     ]
-    print_text([table([("recording", "file", "length", "people"), *rows], words=2), "\n"])
+    print_table([("recording", "file", "length", "people"), *rows], words=2)
 
 
 @command.command()

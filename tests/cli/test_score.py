@@ -33,6 +33,12 @@ def test_the_table_goes_to_stdout_and_warnings_to_stderr(files):
     assert result.stderr == "Warning: recordings in the hypothesis only, so not scored: b\n"
 
 
+def test_any_id_prints_on_a_windows_code_page(tmp_path):
+    (tmp_path / "ref").write_text("SPEAKER 会议 1 0 10 <NA> <NA> A <NA> <NA>\n", "utf-8")
+    words = "score", str(tmp_path / "ref"), str(tmp_path / "ref"), "--per-recording"
+    assert "会议".encode() in CliRunner("cp1252").invoke(main, words).stdout_bytes
+
+
 def test_errors_are_one_line(files):
     result = score(files[0], "gone.rttm")
     assert result.exit_code == 1
