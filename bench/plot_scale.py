@@ -11,8 +11,12 @@ LINES = {
     ("linkage", "separate"): ("pydiar.linkage, clustered", "C0", "-"),
     ("linkage", "noise"): ("pydiar.linkage, unclustered", "C0", "--"),
     ("cluster", "separate"): ("pydiar.cluster, clustered", "C2", "-"),
-    ("fastcluster.linkage", "noise"): ("fastcluster.linkage", "C1", "--"),
-    ("fastcluster.linkage_vector", "noise"): ("fastcluster.linkage_vector", "C3", "--"),
+    ("fastcluster.linkage", "noise"): ("fastcluster.linkage, unclustered", "C1", "--"),
+    ("fastcluster.linkage_vector", "separate"): (
+        "fastcluster.linkage_vector, clustered",
+        "C3",
+        "-",
+    ),
 }
 
 
