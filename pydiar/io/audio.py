@@ -69,7 +69,9 @@ def _open_file(path: Path) -> Audio:
         raise InputError(f"{path}: is empty (zero bytes)")
     header = read_header(path)
     decoder = import_module(f"pydiar.io.{header.decoder}")  # Each loads a library of its own.
-    channels = decoder.count_channels(path, header)
+    rate, channels, seconds = decoder.describe(path, header)
+    check_format(str(path), rate, channels)
+    check_length(str(path), seconds)
     return Audio(str(path), channels, partial(decoder.decode, path, header))
 
 

@@ -25,11 +25,9 @@ _GATHERED = BLOCK // 4  # Its copies stay in the cache, and the allocator reuses
 _Timed = tuple[float, av.AudioFrame]
 
 
-def count_channels(path: Path, header: Header) -> int:
+def describe(path: Path, header: Header) -> tuple[int, int, float]:
     with _opened(path, header) as (container, stream):
-        check_format(str(path), stream.rate, stream.channels)
-        check_length(str(path), _stated_seconds(container, stream))
-        return stream.channels
+        return stream.rate, stream.channels, _stated_seconds(container, stream)
 
 
 def decode(path: Path, header: Header) -> Iterator[Block]:

@@ -12,17 +12,14 @@ from _miniaudio import ffi, lib  # The wrapper around these streams only 16 bits
 
 from pydiar.errors import InputError
 from pydiar.io.headers import Header
-from pydiar.io.limits import check_format, check_length
 from pydiar.io.samples import BLOCK, Block
 
 _CRC_PERIOD = 2**15 - 1
 
 
-def count_channels(path: Path, header: Header) -> int:
+def describe(path: Path, header: Header) -> tuple[int, int, float]:
     with _opened(path) as flac:
-        check_format(str(path), flac.sampleRate, flac.channels)
-        check_length(str(path), flac.totalPCMFrameCount / flac.sampleRate)
-        return int(flac.channels)
+        return flac.sampleRate, flac.channels, flac.totalPCMFrameCount / max(flac.sampleRate, 1)
 
 
 def decode(path: Path, header: Header) -> Iterator[Block]:

@@ -8,15 +8,12 @@ import soundfile
 
 from pydiar.errors import InputError
 from pydiar.io.headers import Header
-from pydiar.io.limits import check_format, check_length
 from pydiar.io.samples import BLOCK, Block, to_float
 
 
-def count_channels(path: Path, header: Header) -> int:
+def describe(path: Path, header: Header) -> tuple[int, int, float]:
     with _opened(path) as file:
-        check_format(str(path), file.samplerate, file.channels)
-        check_length(str(path), file.frames / file.samplerate)
-        return int(file.channels)
+        return file.samplerate, file.channels, file.frames / file.samplerate
 
 
 def decode(path: Path, header: Header) -> Iterator[Block]:
