@@ -29,7 +29,7 @@ def main(paths):
                 costs = case["stats"]["min"], info["peak_megabytes"]
                 points[info["routine"], info["data"]][info["count"]] = costs
 
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(9, 4), layout="constrained")
     for column, axes in enumerate(figure.subplots(1, 2)):
         for key, (label, colour, style) in LINES.items():
             counts = sorted(points[key])
@@ -37,7 +37,7 @@ def main(paths):
             axes.loglog(counts, costs, style, color=colour, marker="o", label=label)
         axes.set(xlabel="vectors of 132", ylabel=("seconds, one core", "peak MB")[column])
         axes.grid(alpha=0.3)
-    figure.axes[0].legend(fontsize="small")
+    figure.legend(handles=axes.lines, loc="outside lower center", ncols=3, fontsize="small")
     figure.savefig(Path(__file__).parents[1] / "docs/scale.svg", metadata={"Date": None})
 
 

@@ -95,7 +95,7 @@ def test_regions_that_search_on_several_threads_give_the_same_tree():
 
 def test_cut_agrees_with_scipy():
     tree = ward(np.random.default_rng(0).random(60 * 59 // 2), np.ones(60))
-    for clusters in (1, 2, 7, 59):
+    for clusters in (1, 2, 7, 58):
         labels = cut(tree, clusters=clusters)
         assert pairwise_f1(labels, fcluster(tree.merges, clusters, "maxclust")) == 1
         assert list(dict.fromkeys(labels)) == list(range(clusters))
