@@ -17,7 +17,8 @@ def map_ahead(
         yield from map(function, items)
         return
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads - 1) as pool:
+    pool = ThreadPoolExecutor(threads - 1)
+    try:
         for item in items:
             if sum(not future.done() for future in pending) < 2 * (threads - 1):
                 pending.append(pool.submit(function, item))
@@ -28,3 +29,5 @@ def map_ahead(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C waits for no item.

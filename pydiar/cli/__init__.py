@@ -46,7 +46,7 @@ class _Commands(click.Group):
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    print(f"Warning: {message}", file=sys.stderr, flush=True)
 
 
 @click.group("pydiar", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

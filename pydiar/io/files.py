@@ -1,10 +1,11 @@
 """Opening the user's files, with errors that name the file and the cause."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from pydiar.errors import InputError
 from pydiar.io.limits import MAX_TEXT_BYTES
@@ -21,6 +22,11 @@ def explained(path: PathLike, action: str) -> Iterator[None]:
         raise
     except OSError as error:
         raise InputError(f"{path}: cannot be {action} ({error.strerror or error})") from None
+
+
+def for_libsndfile(file: BinaryIO) -> int | str:
+    """soundfile refuses names that are not valid Unicode, and on Windows cannot use descriptors."""
+    return file.name if sys.platform == "win32" else file.fileno()
 
 
 def read_text(path: PathLike) -> str:

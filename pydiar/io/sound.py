@@ -7,7 +7,7 @@ import soundfile
 
 from pydiar.arrays import Floats
 from pydiar.errors import InputError
-from pydiar.io.files import PathLike
+from pydiar.io.files import PathLike, for_libsndfile
 from pydiar.io.output import whole_or_nothing
 from pydiar.timeline import SAMPLE_RATE
 
@@ -23,7 +23,7 @@ def write_sound(path: PathLike, blocks: Iterable[Floats]) -> None:
         with (
             whole_or_nothing(path) as file,
             soundfile.SoundFile(
-                file.fileno(), "w", SAMPLE_RATE, 1, "PCM_16", format=kind, closefd=False
+                for_libsndfile(file), "w", SAMPLE_RATE, 1, "PCM_16", format=kind, closefd=False
             ) as sound,
         ):
             for block in blocks:

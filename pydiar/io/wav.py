@@ -7,6 +7,7 @@ from pathlib import Path
 import soundfile
 
 from pydiar.errors import InputError
+from pydiar.io.files import for_libsndfile
 from pydiar.io.headers import Header
 from pydiar.io.samples import BLOCK, Block, to_float
 
@@ -25,9 +26,11 @@ def decode(path: Path, header: Header) -> Iterator[Block]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
-    # By descriptor, since soundfile refuses names that are not valid Unicode.
     try:
-        with path.open("rb") as raw, soundfile.SoundFile(raw.fileno(), closefd=False) as file:
+        with (
+            path.open("rb") as raw,
+            soundfile.SoundFile(for_libsndfile(raw), closefd=False) as file,
+        ):
             yield file
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: cannot be read as audio ({error.error_string})") from None

@@ -102,7 +102,7 @@ def test_nothing_is_changed_or_left_behind(command, stuck_at):
     assert not list(Path().glob("pydiar-*"))
 
 
-@pytest.mark.parametrize(("options", "stuck_at"), [("", "decoding")])
+@pytest.mark.parametrize(("options", "stuck_at"), [("", "decoding"), ("--store new", "open")])
 def test_other_threads_are_not_waited_for(options, stuck_at):
     shutil.copy("first.wav", "stuck_too.wav")
     interrupted(f"link stuck.wav stuck_too.wav --jobs 2 -o all.rttm {options}", stuck_at)
