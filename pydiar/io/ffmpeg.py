@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -16,6 +17,10 @@ from pydiar.io.headers import Header
 from pydiar.io.limits import check_format, check_length
 from pydiar.io.samples import BLOCK, Block, to_float
 
+# Tags need not be UTF-8. From version 19 PyAV allows for that, and refuses the option.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 _UNTIMED_FORMATS = {"mp3", "aac"}  # Bare frames, one after another, without timestamps.
 _JITTER_SECONDS = 0.02
 _SLACK_SECONDS = 0.25  # Codecs pad both ends.
@@ -72,7 +77,7 @@ def _opened(path: Path, header: Header) -> Iterator[tuple[InputContainer, av.Aud
     if header.bare_aac:
         options["fflags"] = "noparse"  # The parser would hide how many damaged bytes were skipped.
     try:
-        with av.open(f"file:{path}", container_options=options, metadata_errors="ignore") as file:
+        with av.open(f"file:{path}", container_options=options, **_LENIENT_TAGS) as file:
             stream = file.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise InputError(f"{path}: has no audio track")

@@ -110,6 +110,13 @@ def test_wav_with_a_wrong_length_is_read_whole(tmp_path, original, length):
     np.testing.assert_array_equal(read(tmp_path / "a.wav"), read(original))
 
 
+def test_tags_need_not_be_utf8(tmp_path, original):
+    path = tmp_path / "a.aiff"
+    ffmpeg("-i", original, "-metadata", "title=reunion", path)
+    path.write_bytes(path.read_bytes().replace(b"reunion", b"r\xe9union"))
+    np.testing.assert_array_equal(read(path), read(original))
+
+
 def test_chunks_after_the_audio_are_not_audio(tmp_path, original):
     (tmp_path / "a.wav").write_bytes(original.read_bytes() + b"LIST\4\0\0\0INFO")
     np.testing.assert_array_equal(read(tmp_path / "a.wav"), read(original))
