@@ -32,7 +32,8 @@ _Timed = tuple[float, av.AudioFrame]
 
 def describe(path: Path, header: Header) -> tuple[int, int, float]:
     with _opened(path, header) as (container, stream):
-        return stream.rate, stream.channels, _stated_seconds(container, stream)
+        codec = stream.codec_context
+        return codec.sample_rate, codec.channels, _stated_seconds(container, stream)
 
 
 def decode(path: Path, header: Header) -> Iterator[Block]:
@@ -73,7 +74,9 @@ def decode(path: Path, header: Header) -> Iterator[Block]:
 @contextmanager
 def _opened(path: Path, header: Header) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     # A playlist in disguise must not reach the network, nor a colon in a name pick a protocol.
-    options = {"protocol_whitelist": "file", "ignore_length": str(int(header.wrong_length))}
+    options = {"protocol_whitelist": "file"}
+    if header.wrong_length:
+        options["ignore_length"] = "1"
     if header.bare_aac:
         options["fflags"] = "noparse"  # The parser would hide how many damaged bytes were skipped.
     try:
@@ -81,7 +84,7 @@ def _opened(path: Path, header: Header) -> Iterator[tuple[InputContainer, av.Aud
             stream = file.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise InputError(f"{path}: has no audio track")
-            if stream.codec_context is None or not stream.rate:
+            if stream.codec_context is None or not stream.codec_context.sample_rate:
                 raise InputError(f"{path}: is not audio that can be decoded{header.advice}")
             if stream.codec_context.name == "flac":
                 stream.codec_context.options = {"err_detect": "crccheck+explode"}
@@ -104,7 +107,8 @@ def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
         seconds = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
     # FFmpeg may only have guessed it from the first bit rate, unless it exceeds that guess.
     if container.format.name in _UNTIMED_FORMATS:
-        return seconds if seconds * (stream.bit_rate or 0) > 8.1 * (container.size or 0) else 0
+        bits = seconds * (stream.codec_context.bit_rate or 0)
+        return seconds if bits > 8.1 * (container.size or 0) else 0
     return seconds
 
 
@@ -145,7 +149,7 @@ def _frames_by_bytes(
     """Only its size tells how long a damaged stretch lasted: exactly, at a constant bit rate."""
     clock = good_seconds = 0.0
     good_bytes = expected = 0
-    last_rate = stream.rate
+    last_rate = stream.codec_context.sample_rate
     for packet, frames in _packets(container, stream):
         size, position = packet.size, packet.pos or expected
         if not frames or (size and memoryview(packet)[0] != 0xFF):  # The decoder skips zeros.

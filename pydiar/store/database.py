@@ -115,7 +115,7 @@ def _connected(folder: Path) -> Iterator[Connection]:
         if not (folder / FILE).is_file():
             raise InputError(f"{folder}: is not a store; `pydiar link --store` makes one")
     try:
-        with closing(_Interruptible(folder / FILE, _NAP_S, isolation_level=None)) as db:
+        with closing(_Interruptible(folder / FILE, timeout=_NAP_S, isolation_level=None)) as db:
             _check_format(db, folder)
             for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
                 db.execute(f"PRAGMA {setting}")
