@@ -6,11 +6,15 @@ phone   the first 20 shows through a telephone line
 music   the first 20 shows with jingles, and music 10 dB under the speech that changes every 30 s
 bed     the same with one piece of music, looped, for each show
 calls   one-minute calls of two dev voices, each with a room and a handset of its own
+lively  the turns of 20 meetings, spoken by people whose pitch, effort and seat vary by turn
+chats   the same for the two main speakers of each, by telephone, with a handset each
+talks   a speaker for 20 to 60 min, whose speech repeats, and up to four questions from others
 single  one dev voice alone, for 20 s to 4 min
 noise   the music, and the part of each noise recording that training leaves out
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +28,7 @@ from pydiar.timeline import SAMPLE_RATE as RATE
 from pydiar.timeline import Turn, to_mask
 from recipe import acoustics, sounds
 from recipe.material import HELD_OUT, excerpt, pick, read
+from recipe.pitch import Take
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 Recordings = Iterator[tuple[str, Floats, list[Turn]]]
@@ -71,6 +76,58 @@ def calls(voices: list[Path], rng: Generator) -> Recordings:
         yield f"call_{index:02}", acoustics.telephone(line), heard
 
 
+def restless(turns: list[Turn], room: acoustics.Room, samples: int, rng: Generator) -> Floats:
+    """One person's turns. Their voice and their place drift, and jump a little at every turn."""
+    take = Take.of(take_of(SHARED / "voices/dev" / turns[0].speaker, 180))
+    seats = np.array([room.response(rng) for _ in range(3)])
+    track, drift, pulse = np.zeros(samples, np.float32), rng.standard_normal(3), 0
+    for turn in turns:
+        length, drift = int(turn.duration * RATE), 0.8 * drift + 0.6 * rng.standard_normal(3)
+        if take.pulses[pulse] + length + RATE > take.pulses[-1]:
+            pulse = 0
+        words = take.repitched(pulse, length + RATE // 10, np.exp(0.08 * drift[0]), 1)[:length]
+        pulse = np.searchsorted(take.pulses, take.pulses[pulse] + length)
+        effort = acoustics.gain(2.5 * drift[0]) * acoustics.microphone(rng, 1.2)
+        path = acoustics.convolved(np.r_[1, 0.5 * drift[1:]] @ seats, effort)[128:]
+        path *= np.linalg.norm(effort) / np.linalg.norm(path)
+        sounds.add_at(track, acoustics.convolved(words, path), int(turn.start * RATE))
+    return track
+
+
+def lively(corpora: Path, by_telephone: bool, rng: Generator) -> Recordings:
+    seconds = 180
+    for name, turns in list(read_rttm(corpora / "meet56ch/ref.rttm").items())[:20]:
+        talk: Counter[str] = Counter()
+        for turn in (turns := [turn for turn in turns if turn.end < seconds]):
+            talk[turn.speaker] += turn.duration
+        cast = [who for who, said in talk.most_common(2 if by_telephone else None) if said > 5]
+        audio, room = np.zeros(seconds * RATE, np.float32), acoustics.Room.random(rng)
+        for who in cast:
+            if by_telephone:
+                room = acoustics.Room(0.3, rng.uniform(10, 25))
+            track = restless([turn for turn in turns if turn.speaker == who], room, len(audio), rng)
+            handset = acoustics.microphone(rng, 2 if by_telephone else 0.5)
+            audio += acoustics.convolved(track, handset)[128:][: len(audio)]
+        audio = acoustics.unit(audio)
+        audio += acoustics.gain(-rng.uniform(18, 35)) * sounds.background(len(audio), rng)
+        audio = acoustics.telephone(audio) if by_telephone else audio
+        yield name, audio, [turn for turn in turns if turn.speaker in cast]
+
+
+def talks(voices: list[Path], rng: Generator) -> Recordings:
+    for index in range(10):
+        speaker, *askers = rng.choice(voices, 1 + index % 5, replace=False)
+        said = np.concatenate([read(take) for take in sorted(speaker.iterdir())])
+        audio, turns, at = np.resize(said, rng.integers(20, 60) * 60 * RATE), [], 0
+        for start, asker in zip(range(200, 1200, 250), askers, strict=False):
+            question = take_of(asker, rng.integers(8, 40))
+            audio[start * RATE :][: len(question)] = question
+            end = start + len(question) / RATE
+            turns += Turn(at, start, speaker.name), Turn(start, end, asker.name)
+            at = end
+        yield f"talk_{index}", audio, [*turns, Turn(at, len(audio) / RATE, speaker.name)]
+
+
 def singles(voices: list[Path]) -> Recordings:
     for index, voice in enumerate(voices):
         audio = take_of(voice, (20, 45, 120, 240)[index % 4])
@@ -109,3 +166,6 @@ if __name__ == "__main__":
     write(args.corpora / "single", singles(voices))
     write(args.corpora / "noise", noises(music))
     write(args.corpora / "bed", with_music(args.corpora, music, 1, rng))
+    write(args.corpora / "lively", lively(args.corpora, False, rng))
+    write(args.corpora / "chats", lively(args.corpora, True, rng))
+    write(args.corpora / "talks", talks(voices, rng))
