@@ -20,9 +20,13 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def python_cost(*arguments: object) -> Cost:
-    command = [sys.executable, "-c", _MEASURE, sys.executable, "-P", *map(str, arguments)]
+def command_cost(*words: object) -> Cost:
+    command = [sys.executable, "-c", _MEASURE, *map(str, words)]
     return Cost(*map(float, subprocess.check_output(command).split()))
+
+
+def python_cost(*arguments: object) -> Cost:
+    return command_cost(sys.executable, "-P", *arguments)
 
 
 def pydiar_cost(*arguments: object) -> Cost:

@@ -6,8 +6,8 @@ PYDIAR_CORPORA=... PYDIAR_EMBEDDER=campplus.onnx pytest bench/test_neural.py -s
 import os
 
 import pytest
-import soundfile
 from process import pydiar_cost
+from test_pipeline import joined
 from yardstick import yardstick
 
 import pydiar
@@ -30,14 +30,6 @@ def link(benchmark, tmp_path):
         return output, cost.cpu_s, cost.peak_mb
 
     return lambda audio: benchmark.pedantic(run, (audio,))
-
-
-def joined_meetings(corpora, path, hours):
-    meetings = sorted((corpora / "long" / "audio").iterdir())
-    with soundfile.SoundFile(path, "w", 16000, 1) as file:
-        for index in range(3 * hours):
-            file.write(soundfile.read(meetings[index % len(meetings)], dtype="int16")[0])
-    return path
 
 
 @pytest.mark.parametrize("name", SENKO_WR_DER)
@@ -63,7 +55,7 @@ def test_a_set(link, corpora, name):
 
 
 def test_one_hour(link, corpora, tmp_path):
-    output, seconds, peak = link(joined_meetings(corpora, tmp_path / "hour.flac", 1))
+    output, seconds, peak = link(joined(corpora / "long/audio", 1, tmp_path / "hour.flac"))
     meetings = sorted(read_rttm(corpora / "long" / "ref.rttm").items())[:3]
     truth = [
         (start + 1200 * index, end + 1200 * index, speaker)
@@ -77,6 +69,6 @@ def test_one_hour(link, corpora, tmp_path):
 
 
 def test_ten_hours(link, corpora, tmp_path):
-    _, seconds, peak = link(joined_meetings(corpora, tmp_path / "day.wav", 10))
+    _, seconds, peak = link(joined(corpora / "long/audio", 10, tmp_path / "day.wav"))
     print(f"\nten hours: {seconds:.1f} s, {peak:.0f} MB")
     assert peak < 2000

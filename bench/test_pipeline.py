@@ -1,9 +1,13 @@
 """The default preset's command, start-up included. Run with -s to see the figures."""
 
+import shutil
+from itertools import cycle, islice
+
 import numpy as np
 import pytest
 import soundfile
-from process import pydiar_cost, python_cost
+from process import command_cost, pydiar_cost, python_cost
+from test_decoding import ENCODINGS, FFMPEG
 from yardstick import kaldi_mfcc_seconds, yardstick
 
 from pydiar.features.mfcc import mfcc
@@ -22,10 +26,10 @@ def cost(benchmark):
 
 def joined(meetings, hours, path):
     """The meetings end to end, and round again where they run out."""
-    files = sorted(meetings.iterdir())
+    files = cycle(sorted(meetings.iterdir()))
     with soundfile.SoundFile(path, "w", SAMPLE_RATE, 1) as file:
-        for index in range(12 * hours):
-            file.write(soundfile.read(files[index % len(files)], dtype="int16")[0])
+        while file.frames < hours * 3600 * SAMPLE_RATE:
+            file.write(soundfile.read(next(files), dtype="int16")[0])
     return path
 
 
@@ -42,27 +46,41 @@ def test_link(cost, meetings):
     one, unit = cost("link", meetings, "--jobs", 1), yardstick(meetings.iterdir())
     two = pydiar_cost("link", meetings, "--jobs", 2)
     print(f"\n{one}, {one.cpu_s / unit:.2f} yardsticks of {unit:.1f} s; two cores: {two}")
-    assert one.cpu_s < unit
+    assert one.cpu_s < 0.6 * unit
     assert one.peak_mb < 400
+
+
+@pytest.mark.parametrize("kind", ["mp3", "mp4"])
+def test_compressed(cost, meetings, tmp_path, kind):
+    original, path = joined(meetings, 1, tmp_path / "hour.flac"), tmp_path / f"hour.{kind}"
+    command_cost(*FFMPEG, "-i", original, *ENCODINGS[kind], path)
+    decoding = command_cost(*FFMPEG, "-i", path, "-vn", "-ac", 1, "-ar", 16000, "-f", "null", "-")
+    ours, unit = cost("diarize", path, "-j", 1), 12 * yardstick([min(meetings.iterdir())])
+    beyond = (ours.cpu_s - decoding.cpu_s) / unit
+    print(f"\n1 h of {kind}: {ours}; ffmpeg {decoding.cpu_s:.1f} s; {beyond:.2f} yardsticks more")
+    assert beyond < 0.6
 
 
 def test_one_long_file(cost, meetings, tmp_path):
     hour, ten = (joined(meetings, hours, tmp_path / f"{hours}.flac") for hours in (1, 10))
     short, long = pydiar_cost("diarize", hour, "-j", 1), cost("diarize", ten, "-j", 1)
-    print(
-        f"\n1 h: {short}\n10 h: {long}\n1 h on two cores: {pydiar_cost('diarize', hour, '-j', 2)}"
-    )
+    short_two, long_two = (pydiar_cost("diarize", path, "-j", 2) for path in (hour, ten))
+    print(f"\n1 h: {short}\non two cores: {short_two}\n10 h: {long}\non two cores: {long_two}")
     assert long.cpu_s < 13 * short.cpu_s
-    assert long.peak_mb < 1500
+    assert max(long.peak_mb, long_two.peak_mb) < 1500
+    assert long.wall_s > 1.6 * long_two.wall_s
 
 
 def test_many_short_clips(cost, meetings, tmp_path):
-    files = sorted(meetings.iterdir())[:12]
-    for path in files:
+    for name in "clips", "whole":
+        (tmp_path / name).mkdir()
+    for number, path in enumerate(islice(cycle(sorted(meetings.iterdir())), 67)):
+        shutil.copy(path, tmp_path / f"whole/{number}.flac")
         for index, clip in enumerate(np.split(soundfile.read(path, dtype="int16")[0], 30)):
-            soundfile.write(tmp_path / f"{path.stem}_{index}.flac", clip, SAMPLE_RATE)
-    clips, whole = cost("link", tmp_path, "-j", 1), pydiar_cost("link", *files, "-j", 1)
-    print(f"\n360 clips of 10 s: {clips}\nthe same audio in 12 files: {whole}")
+            soundfile.write(tmp_path / f"clips/{number}_{index}.flac", clip, SAMPLE_RATE)
+    clips = cost("link", tmp_path / "clips", "-j", 1)
+    whole = pydiar_cost("link", tmp_path / "whole", "-j", 1)
+    print(f"\n2,010 clips of 10 s: {clips}\nthe same audio in 67 files: {whole}")
     assert clips.cpu_s < 2 * whole.cpu_s
 
 
@@ -75,4 +93,5 @@ def test_start_up(cost, shared):
     ours, floor = best("-m", "pydiar", "diarize", clip), best("-c", "import numpy, soundfile")
     helping = best("-m", "pydiar", "--help")
     print(f"\n30 s clip {ours:.3f} s, importing {floor:.3f} s, --help {helping:.3f} s")
+    assert ours < 3 * floor
     assert helping < 0.2
