@@ -12,8 +12,8 @@ from unittest import mock
 import numpy as np
 
 import pydiar
-from pydiar import collection
-from pydiar.diarization import fast, space
+from pydiar import collection, pipeline
+from pydiar.diarization import draft, fast, space
 from pydiar.io.rttm import read_rttm
 
 REAL = Path(__file__).resolve().parents[2] / "shared/real"
@@ -26,6 +26,9 @@ SETS = (
     "bed",
     "music",
     "calls",
+    "chats",
+    "lively",
+    "talks",
     "single",
     "real",
     "noise",
@@ -33,10 +36,13 @@ SETS = (
 
 WITHOUT = {
     "whitening": (space, "_whitening", lambda points, _: np.diag(1 / points.std(axis=0))),
-    "the pauses' directions": (fast, "_pauses", lambda _: np.empty((0, 1), int)),
-    "the HMM": (fast, "refine", lambda _, labels, *__: labels),
+    "the pauses' directions": (draft, "_pauses", lambda _: np.empty((0, 1), int)),
+    "voices in the points": (draft, "with_voices", lambda points, *_: points),
+    "the last HMM": (fast, "refine", lambda _, labels, *__: labels),
     "merging": (fast, "merge_voices", lambda _, labels, *__: labels),
     "second speakers": (fast, "second_speakers", lambda _, labels, __: np.full(len(labels), -1)),
+    "the voice network in linking": (pipeline, "_SHARES", (1, 0)),
+    "JFA in linking": (pipeline, "_SHARES", (0, 1)),
     "centring": (collection, "centre", lambda vectors, _, rows, base: base.adapted(vectors, rows)),
 }
 

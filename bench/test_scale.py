@@ -16,7 +16,8 @@ THRESHOLDS = (0.01, 0.03, 0.1, 0.25, DEFAULT_THRESHOLD, 0.75, 0.9, 0.97)
 
 
 @pytest.mark.parametrize("jobs", [1, 2], ids=["one", "two"])
-def test_link_beside_its_clustering(benchmark, monkeypatch, jobs):
+@pytest.mark.parametrize("dimensions", [132, 256])
+def test_link_beside_its_clustering(benchmark, monkeypatch, dimensions, jobs):
     def timed(*arguments, **options):
         start = time.perf_counter()
         tree = merge_similar(*arguments, **options)
@@ -24,9 +25,9 @@ def test_link_beside_its_clustering(benchmark, monkeypatch, jobs):
         return tree
 
     monkeypatch.setattr("pydiar.linking.calibrated.merge_similar", timed)
-    recordings = draw_collection(100_000, seed=1).recordings
+    recordings = draw_collection(100_000, 1, dimensions).recordings
     gc.collect()  # or the first sweeps over the drawn collection would fall within the timing
-    benchmark.group = "link, 100,000 clusters"
+    benchmark.group = f"link, 100,000 clusters of {dimensions} dimensions"
     archive = benchmark.pedantic(pydiar.link, (recordings,), {"jobs": jobs})
     assert len(archive) == len(recordings)
 

@@ -4,20 +4,23 @@ python bench/tune_fast.py SET_FOLDER...
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from pydiar.activity import speech_frames
 from pydiar.arrays import Floats, Mask
-from pydiar.diarization import counting, fast, overlap
+from pydiar.diarization import counting, overlap
+from pydiar.diarization.draft import ROW, draft
 from pydiar.diarization.refine import clusters_of, refine
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.model import load_model
-from pydiar.timeline import Turn, to_mask
+from pydiar.timeline import SAMPLE_RATE, Turn, to_mask
+
+CLIP_S = 20, 45
 
 Examples = list[tuple[Floats, Mask, Floats]]
 """Cues, the right answers and their weights."""
@@ -36,21 +39,22 @@ def logistic_regression(examples: Examples) -> Floats:
 def talking(turns: list[Turn], frames: int) -> Mask:
     """Rows x speakers."""
     names = sorted({turn.speaker for turn in turns})
-    masks = [to_mask([t for t in turns if t.speaker == name], frames + fast.ROW) for name in names]
-    return np.transpose(masks)[fast.ROW // 2 :: fast.ROW]
+    masks = [to_mask([t for t in turns if t.speaker == name], frames + ROW) for name in names]
+    return np.transpose(masks)[ROW // 2 :: ROW]
 
 
 def fit(recordings: Iterable[tuple[Heard, list[Turn]]]) -> tuple[Floats, Floats]:
-    jfa, merges, overlaps = load_model().jfa, [], []
+    model, merges, overlaps = load_model(), [], []
     for heard, turns in recordings:
         speech = speech_frames(heard.odds, len(heard.cepstra))
-        if not speech.any():
+        if counting.countable((1, 2), speech) == (1, 1):
             continue
-        rows, rows_of_speech, odds, labels, voices = fast.draft(jfa, heard, speech, 1)
+        drafted = draft(model, heard, speech, 1)
+        rows, rows_of_speech, odds, labels, *_ = drafted
         truth = talking(turns, len(speech))[rows]
         alone = truth & (truth.sum(axis=1, keepdims=True) == 1)
         final = None
-        for groups, pair, cues in counting.merges(rows_of_speech, labels, voices):
+        for groups, pair, cues in counting.merges(rows_of_speech, labels, drafted.voices()):
             small, large = sorted((groups[labels] == side for side in pair), key=np.sum)
             talk = alone[small].sum(axis=0)
             same = talk.argmax() == alone[large].sum(axis=0).argmax()
@@ -73,11 +77,17 @@ def fit(recordings: Iterable[tuple[Heard, list[Turn]]]) -> tuple[Floats, Floats]
     return logistic_regression(merges), logistic_regression(overlaps)
 
 
+def heard_in(folder: Path) -> Iterator[tuple[Heard, list[Turn]]]:
+    """Each recording, and clips of its opening, since one setting must serve any length."""
+    reference = read_rttm(folder / "ref.rttm")
+    for index, path in enumerate(sorted((folder / "audio").iterdir())):
+        samples, clip_s = open_audio(path).mono(), CLIP_S[index % len(CLIP_S)]
+        yield hear([samples], load_model().activity), reference[path.stem]
+        if len(samples) > 3 * clip_s * SAMPLE_RATE:
+            clip = hear([samples[: clip_s * SAMPLE_RATE]], load_model().activity)
+            yield clip, reference[path.stem]
+
+
 if __name__ == "__main__":
-    merge_weights, overlap_weights = fit(
-        (hear(open_audio(path).mono_blocks(), load_model().activity), reference[path.stem])
-        for folder in map(Path, sys.argv[1:])
-        for reference in [read_rttm(folder / "ref.rttm")]
-        for path in sorted((folder / "audio").iterdir())
-    )
-    print("MERGE_WEIGHTS", merge_weights.tolist(), "\nOVERLAP_WEIGHTS", overlap_weights.tolist())
+    weights = fit(heard for folder in sys.argv[1:] for heard in heard_in(Path(folder)))
+    print("MERGE_WEIGHTS", weights[0].tolist(), "\nOVERLAP_WEIGHTS", weights[1].tolist())

@@ -11,7 +11,7 @@ import numpy as np
 from tune_fast import logistic_regression, talking
 
 from pydiar.activity import speech_frames
-from pydiar.diarization.fast import draft
+from pydiar.diarization.draft import draft
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.model import load_model
@@ -29,7 +29,7 @@ def examples(networks, samples, turns) -> Iterator[tuple]:
     speech = speech_frames(heard.odds, len(heard.cepstra))
     if not speech.any():
         return
-    drafted = draft(model.jfa, heard, speech, 1)
+    drafted = draft(model, heard, speech, 1)
     truth = talking(turns, len(speech))[drafted.rows]
     alone = truth & (truth.sum(axis=1, keepdims=True) == 1)
     for groups, pair, cues in merges(drafted, listener.local, listener.sample):

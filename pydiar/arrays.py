@@ -19,6 +19,11 @@ def sums_by_label(rows: Floats, labels: Ints) -> Floats:
     return sums
 
 
+def runs_at(rows: NDArray[Any], runs: Ints, length: int) -> NDArray[Any]:
+    """Those runs of `length` rows, end to end. The last row fills up a run that is short."""
+    return rows.take((runs[:, None] * length + np.arange(length)).ravel(), axis=0, mode="clip")
+
+
 def run_means(rows: NDArray[Any], length: int) -> Floats:
     """The mean of every `length` rows, and of any that are left over."""
     whole = len(rows) // length * length
@@ -27,3 +32,14 @@ def run_means(rows: NDArray[Any], length: int) -> Floats:
     if whole == len(rows):
         return means
     return np.concatenate([means, rows[whole:].mean(axis=0, dtype=np.float32)[None]])
+
+
+def moving_means(rows: Floats, weights: Floats, reach: int) -> Floats:
+    """For each row, the weighted mean of the `reach` rows on either side."""
+    totals = np.zeros((len(rows) + 1, 1 + rows.shape[1]))
+    totals[1:, 0], totals[1:, 1:] = weights, rows * weights[:, None]
+    np.cumsum(totals, axis=0, out=totals)
+    at = np.arange(len(rows))
+    nearby = totals.take(at + reach + 1, axis=0, mode="clip")
+    nearby -= totals.take(at - reach, axis=0, mode="clip")
+    return (nearby[:, 1:] / nearby[:, :1]).astype(np.float32)

@@ -37,18 +37,18 @@ def pooling_weight(evidence: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The defaults describe the shipped model's speaker factors."""
+    """The defaults describe the shipped model's voiceprints."""
 
     most_evidence: float = 3.3
     """Of one recording, however long: a voice and its room change from day to day."""
-    half_seconds: float = 35.0
+    half_seconds: float = 10.0
     """The speech that gives half of that."""
-    most_alike: float = 0.7
+    most_alike: float = 0.95
     """However much is heard, it never covers all of a voice's moods and rooms."""
     offset: float = 0.1
     """The mean cosine between strangers."""
-    spread: float = 0.105
-    """Its standard deviation."""
+    spread: float = 0.125
+    """Its standard deviation, widened for the voices that are truly alike."""
 
     def evidence(self, seconds: Floats) -> Floats:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))

@@ -15,7 +15,6 @@ from pydiar.features.position import Locator
 from pydiar.features.spectrum import Filterbank, mel_filters
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import Audio
-from pydiar.linking.jfa import Jfa
 from pydiar.model import Model
 from pydiar.network import STEP, Network
 from pydiar.pieces import pieces
@@ -39,7 +38,7 @@ def diarize_channels(
     speakers: tuple[int, int] | None,
     threads: int,
     listen: Callable[[Iterable[Floats], Network, int], Heard] = hear,
-    diarize: Callable[[Jfa, Heard, Mask, tuple[int, int] | None], Ints] = diarize_voices,
+    diarize: Callable[[Model, Heard, Mask, tuple[int, int] | None, int], Ints] = diarize_voices,
 ) -> tuple[Heard, Ints]:
     """What was heard, and layers x frames of labels. `listen` and `diarize` work on the mix."""
     locator = Locator(audio)
@@ -49,7 +48,7 @@ def diarize_channels(
     if not speech.any():
         return heard, np.full((1, len(speech)), -1)
     if audio.channels == 1:
-        return heard, diarize(model.jfa, heard, speech, speakers)
+        return heard, diarize(model, heard, speech, speakers, threads)
 
     position = locator.position()
     levels = decibels(position.powers[: len(heard.odds)].T)
@@ -58,7 +57,7 @@ def diarize_channels(
         found = _by_track(model, [*tracks, heard], own, levels[channels], given, speakers)
         if found and _has_enough(found[1], speakers):
             return found
-    layers = diarize(model.jfa, heard, speech, speakers)
+    layers = diarize(model, heard, speech, speakers, threads)
     placed = with_position(model.jfa, heard, position, layers, speakers)
     return heard, placed if _has_enough(placed, speakers) else layers
 
@@ -107,7 +106,7 @@ def _by_track(
     talking = with_the_rest(
         own & speech[:-1] & (typical > 0)[:, None], speech[-1], given is not None
     )
-    labels = diarize_tracks(model.jfa, tracks, talking, typical[typical > 0].min(), speakers)
+    labels = diarize_tracks(model, tracks, talking, typical[typical > 0].min(), speakers)
 
     # In an overlap, the track that has been the louder for about a second leads.
     lead = np.array(
@@ -118,7 +117,8 @@ def _by_track(
     layers = rows.repeat(STEP, axis=1)[:, :frames]
     if given is not None:
         layers[:, ~to_mask(given, frames)] = -1
-    cepstra, source = mix.cepstra.copy(), loudest.repeat(STEP)[:frames]
+    cepstra, bands, source = mix.cepstra.copy(), mix.bands.copy(), loudest.repeat(STEP)[:frames]
     for index, track in enumerate(tracks[:-1]):  # a voice is cleanest on its own track
-        cepstra[source == index] = track.cepstra[source == index]
-    return mix._replace(cepstra=cepstra), layers
+        own = source == index
+        cepstra[own], bands[own] = track.cepstra[own], track.bands[own]
+    return mix._replace(cepstra=cepstra, bands=bands), layers

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, run_means
+from pydiar.arrays import Floats
 from pydiar.features import bands
-from pydiar.features.mfcc import cosine_transform
+from pydiar.features.packed import Packed, pack
 from pydiar.network import STEP, Network
 from pydiar.threads import map_ahead
 from pydiar.timeline import FRAME_RATE
@@ -15,16 +15,13 @@ from pydiar.timeline import FRAME_RATE
 _STRETCH = 120 * FRAME_RATE // STEP * STEP
 """Frames that share one measure of loudness."""
 
-_to_spectra = cosine_transform(bands.BANDS, bands.BANDS - 1)
-
 
 class Heard(NamedTuple):
     samples: int
     cepstra: Floats
     odds: Floats
     """The activity network's rows; none if it was not asked."""
-    spectra: Floats
-    """For each of those rows, its mean bands as cepstra of full detail."""
+    bands: Packed
 
 
 def hear(blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -> Heard:
@@ -36,11 +33,10 @@ def hear(blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -
             samples += len(block)
             yield block
 
-    def analysed(energies: Floats) -> tuple[Floats, Floats, Floats]:
+    def analysed(energies: Floats) -> tuple[Floats, Floats, Packed]:
         levels, cepstra = bands.split(energies)
-        if activity is None:
-            return cepstra, np.empty((0, 2), np.float32), _to_spectra(levels[:0])
-        return cepstra, activity(levels), _to_spectra(run_means(levels, STEP))
+        odds = activity(levels) if activity else np.empty((0, 2), np.float32)
+        return cepstra, odds, pack(levels)
 
     stretches = _stretches(bands.filterbank.stream(counted()))
     parts = list(map_ahead(analysed, stretches, threads))

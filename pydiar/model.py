@@ -29,24 +29,30 @@ MAX_BYTES = 500 * 2**20
 class Model:
     activity: Network
     """The log odds that someone speaks, and that two do."""
+    voice: Network
+    """Rows whose mean over one person's speech describes the voice."""
     jfa: Jfa
 
     def __post_init__(self) -> None:
-        inputs = self.activity.inputs, self.jfa.ubm.means.shape[1]
-        if inputs != (BANDS, CEPSTRA) or self.activity.outputs != 2:
+        inputs = self.activity.inputs, self.voice.inputs, self.jfa.ubm.means.shape[1]
+        if inputs != (BANDS, BANDS, CEPSTRA) or self.activity.outputs != 2:
             raise InputError("its parts do not fit pydiar's features")
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for models whose voiceprints can be compared."""
         digest = hashlib.sha256()
-        for values in self.jfa.ubm.means, self.jfa.speaker_loadings[0]:
+        for values in (
+            self.jfa.ubm.means,
+            self.jfa.speaker_loadings[0],
+            self.voice.layers[-1].weights,
+        ):
             digest.update(values.astype("<f2").tobytes())
         return digest.hexdigest()[:16]
 
     def save(self, path: PathLike) -> None:
         arrays: dict[str, Any] = {"metadata": np.array(json.dumps({"format": FORMAT}))}
-        for part in "activity", "jfa":
+        for part in "activity", "voice", "jfa":
             arrays |= {f"{part}.{k}": v for k, v in getattr(self, part).to_arrays().items()}
         with whole_or_nothing(path) as file:
             np.savez(file, **arrays)
@@ -68,6 +74,7 @@ def _load(path: Path, _modified: int) -> Model:
             raise InputError(f"it has format {version}, and this version reads format {FORMAT}")
         return Model(
             Network.from_arrays(_part(arrays, "activity.")),
+            Network.from_arrays(_part(arrays, "voice.")),
             Jfa.from_arrays(_part(arrays, "jfa.")),
         )
     except KeyError as error:

@@ -1,13 +1,18 @@
 """A worker's job: from one recording to its turns and a voiceprint for each speaker."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from operator import call
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pydiar.arrays import Floats, Ints
+from pydiar.calibration import unit
 from pydiar.channels import diarize_channels, speech_in
 from pydiar.diarization.paper import diarize_streams
 from pydiar.errors import PydiarWarning
@@ -20,8 +25,13 @@ from pydiar.neural.listener import Listener
 from pydiar.neural.networks import load_networks
 from pydiar.results import Diarization
 from pydiar.settings import Settings
+from pydiar.threads import map_ahead
 from pydiar.timeline import FRAME_RATE, SAMPLE_RATE, Turn, joined, to_frame, to_turns
+from pydiar.voice import voice_of
 from pydiar.voiceprints import Voiceprints
+
+_SHARES = 0.3, 0.7
+"""Of JFA and of the voice network in the cosine of two voiceprints. They err differently."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,26 +52,24 @@ def summarize(settings: Settings, recording: str, task: Task) -> Diarization:
     audio = open_recording(task.source) if isinstance(task.source, Path) else task.source
     listener = settings.networks and Listener(load_networks(settings.networks))
     if task.turns is None:
-        result, cepstra = _diarize(settings, model, listener, recording, audio, task)
+        result, heard = _diarize(settings, model, listener, recording, audio, task)
     else:
         listen = listener.hear if listener else hear
-        samples, cepstra, *_ = listen(audio.mono_blocks(), None, task.threads)
-        result = Diarization(recording, tuple(joined(task.turns)), samples / SAMPLE_RATE)
-        if (last := max((turn.end for turn in result), default=0)) > samples / SAMPLE_RATE + 1:
-            message = (
-                f"{audio.name}: ends at {result.duration:.1f} s, and its turns at {last:.1f} s"
-            )
+        heard = listen(audio.mono_blocks(), None, task.threads)
+        duration = heard.samples / SAMPLE_RATE
+        result = Diarization(recording, tuple(joined(task.turns)), duration)
+        if (last := max((turn.end for turn in result), default=0)) > duration + 1:
+            message = f"{audio.name}: ends at {duration:.1f} s, and its turns at {last:.1f} s"
             warnings.warn(message, PydiarWarning, stacklevel=2)
-    labels = _solo_frames(result.turns, result.speakers, len(cepstra))
+    labels = _solo_frames(result.turns, result.speakers, len(heard.cepstra))
     if listener:
         prints = listener.voiceprints(result.speakers, labels)
     else:
-        prints = _jfa_voiceprints(model, cepstra, result.speakers, labels)
-    return replace(
-        result,
-        source=path,
-        voiceprints=prints if task.keep_counts else replace(prints, counts=None),
-    )
+        step = 1 if settings.preset == "paper" else 2  # neighbouring frames say much the same
+        prints = _voiceprints(model, heard, result.speakers, labels, step, task.threads)
+    if not task.keep_counts:
+        prints = replace(prints, factors=None, counts=None)
+    return replace(result, source=path, voiceprints=prints)
 
 
 def _diarize(
@@ -71,7 +79,7 @@ def _diarize(
     recording: str,
     audio: Audio,
     task: Task,
-) -> tuple[Diarization, Floats]:
+) -> tuple[Diarization, Heard]:
     if settings.preset == "paper":
         heard, layers = _by_the_paper(settings, model, recording, audio, task)
     else:
@@ -82,7 +90,7 @@ def _diarize(
     leading, *others = _named(layers)
     turns = tuple(joined(turn for layer in (leading, *others) for turn in layer))
     duration = heard.samples / SAMPLE_RATE
-    return Diarization(recording, turns, duration, leading_turns=tuple(leading)), heard.cepstra
+    return Diarization(recording, turns, duration, leading_turns=tuple(leading)), heard
 
 
 def _by_the_paper(
@@ -108,13 +116,24 @@ def _named(layers: Ints) -> list[list[Turn]]:
     return [[turn._replace(speaker=numbers[turn.speaker]) for turn in layer] for layer in turns]
 
 
-def _jfa_voiceprints(
-    model: Model, cepstra: Floats, speakers: tuple[str, ...], labels: Ints
+def _voiceprints(
+    model: Model, heard: Heard, speakers: tuple[str, ...], labels: Ints, step: int, threads: int
 ) -> Voiceprints:
-    statistics = model.jfa.statistics(cepstra, labels, len(speakers))
-    factors, counts = model.jfa.factors(statistics), statistics.counts
-    seconds = counts.sum(axis=1) / FRAME_RATE
-    return Voiceprints(speakers, factors, seconds, model.fingerprint, factors, counts)
+    """JFA hears one frame in every `step`."""
+    count = len(speakers)
+
+    def by_jfa() -> tuple[Floats, Floats]:
+        statistics = model.jfa.statistics(heard.cepstra[::step], labels[::step], count)
+        return model.jfa.factors(statistics), step * statistics.counts
+
+    own = (np.flatnonzero(labels == label) for label in range(count))
+    by_network = (partial(voice_of, model.voice, heard.bands, frames) for frames in own)
+    jobs: Iterable[Callable[[], Any]] = chain([by_jfa], by_network)
+    (factors, counts), *voices = map_ahead(call, jobs, threads)
+    halves = unit(factors), unit(np.reshape(voices, (count, model.voice.outputs)))
+    vectors = np.hstack([share**0.5 * half for share, half in zip(_SHARES, halves, strict=True)])
+    seconds = np.bincount(labels + 1, minlength=count + 1)[1:] / FRAME_RATE
+    return Voiceprints(speakers, vectors, seconds, model.fingerprint, factors, counts)
 
 
 def _solo_frames(turns: Sequence[Turn], speakers: Sequence[str], frames: int) -> Ints:

@@ -17,12 +17,14 @@ from pydiar.results import Diarization
 from pydiar.timeline import Turn
 from pydiar.voiceprints import Voiceprints
 
-DIMENSIONS = 132
+DIMENSIONS = 256
 SPEAKERS_PER_RECORDING = 4
 _ONE_TIMERS = 0.3
 """The share of the clusters whose person is drawn to appear once."""
-_SHARED = 0.16
+_SHARED = 0.08
 """The share of a voice's power that all voices have in common."""
+_KINDS, _OF_ITS_KIND = 16, 0.3
+"""Voices of one kind share this much more, which gives strangers' cosines their long tail."""
 _TURN_S = 8
 
 
@@ -67,21 +69,23 @@ class Collection:
         return Diarization(f"r{rows.start:010}", tuple(turns), now, voiceprints=prints)
 
 
-def draw_collection(clusters: int, seed: int = 0) -> Collection:
+def draw_collection(clusters: int, seed: int = 0, dimensions: int = DIMENSIONS) -> Collection:
     """A few people return often and many appear once; clusters last from seconds to minutes."""
     random = np.random.default_rng(seed)
     people = _draw_people(clusters, random)
     seconds = np.ceil(random.gamma(1.8, 30, clusters))
-    evidence = 3 * seconds / (seconds + 45) * random.lognormal(0, 0.45, clusters)
+    evidence = 2.6 * seconds / (seconds + 20) * random.lognormal(0, 0.65, clusters)
 
     # Voices differ in far fewer directions than noise does.
-    powers = np.exp(-np.arange(DIMENSIONS) / 25)
-    voices = random.standard_normal((people.max() + 1, DIMENSIONS), np.float32)
-    voices *= np.sqrt((1 - _SHARED) * powers / powers.sum())
-    voices[:, 0] += np.sqrt(_SHARED)
+    powers = np.exp(-np.arange(dimensions) / 10)
+    voices = random.standard_normal((people.max() + 1, dimensions), np.float32)
+    voices *= np.sqrt((1 - _SHARED - _OF_ITS_KIND) * powers / powers.sum())
+    voices[:, -1] += np.sqrt(_SHARED)
+    kinds = random.integers(_KINDS, size=len(voices))
+    voices[np.arange(len(voices)), -2 - kinds] += np.sqrt(_OF_ITS_KIND)
 
-    vectors = random.standard_normal((clusters, DIMENSIONS), np.float32)
-    vectors /= np.sqrt(DIMENSIONS * evidence)[:, None]
+    vectors = random.standard_normal((clusters, dimensions), np.float32)
+    vectors /= np.sqrt(dimensions * evidence)[:, None]
     vectors += unit(voices)[people]
     return Collection(vectors, seconds, people)
 

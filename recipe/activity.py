@@ -28,13 +28,12 @@ def train(conversations: Floats, talking: Ints, steps: int) -> Network:
     """`conversations` is conversations x frames x bands; `talking` has a bit per speaker."""
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     trainee = Trainee(SHAPES, conversations[:: max(len(conversations) // 100, 1)])
     trainee.norms[-1].weight.data.fill_(3)  # log odds spread wider than unit variance
     margin = trainee.export().margin
     truth = np.bitwise_count(talking)[..., None] >= np.array([1, 2])
 
-    def loss() -> Tensor:
+    def loss(_step: int) -> Tensor:
         chosen = rng.integers(len(conversations), size=BATCH)[:, None]
         frames = crops(rng, BATCH, CROP, talking.shape[1])
         odds = trainee(recoloured(torch.from_numpy(conversations[chosen, frames]).float(), 3))

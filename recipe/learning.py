@@ -40,10 +40,15 @@ class Trainee(nn.Module):
         )
         self.norms = nn.ModuleList(nn.BatchNorm1d(shape.outputs) for shape in shapes)
 
-    def forward(self, frames: Tensor) -> Tensor:
-        """From batch x frames x bands to batch x steps x outputs, with no padding."""
+    def forward(self, frames: Tensor, pooled: bool = False) -> Tensor:
+        """From batch x frames x bands to batch x steps x outputs, with no padding.
+
+        `pooled` gives the mean of the steps, taken before the last layer since that is linear.
+        """
         x = (frames - self.mean) @ self.whitening
         for shape, product, norm in zip(self.shapes, self.products, self.norms, strict=True):
+            if pooled and norm is self.norms[-1]:
+                x = x.mean(1, keepdim=True)
             span = x.shape[1] - (shape.taps - 1) * shape.dilation
             taps = [x[:, k * shape.dilation :][:, : span : shape.stride] for k in range(shape.taps)]
             y = product(torch.cat(taps, 2) if shape.taps > 1 else taps[0])
@@ -74,10 +79,15 @@ def crops(rng: Generator, count: int, length: int, frames: int) -> Ints:
     return offsets + rng.integers(frames - offsets[:, -1:])
 
 
+def curves(count: int, knots: int) -> Tensor:
+    """Count x 1 x bands: random lines through that many points of unit spread."""
+    points = torch.randn(count, 1, knots)
+    return nn.functional.interpolate(points, BANDS, mode="linear", align_corners=True)
+
+
 def recoloured(frames: Tensor, spread_db: float) -> Tensor:
     """The batch at other levels and through other microphones."""
-    knots = torch.randn(len(frames), 1, 9) * torch.rand(len(frames), 1, 1) * 2 * spread_db
-    decibels = nn.functional.interpolate(knots, BANDS, mode="linear", align_corners=True)
+    decibels = curves(len(frames), 9) * torch.rand(len(frames), 1, 1) * 2 * spread_db
     decibels += 4 - 16 * torch.rand(len(frames), 1, 1) ** 3
     return (frames + decibels * NEPERS_PER_DB).clamp_(min=FLOOR)
 
@@ -93,15 +103,16 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return x
 
 
-def fit(trainee: Trainee, loss: Callable[[], Tensor], steps: int) -> None:
+def fit(trainee: Trainee, loss: Callable[[int], Tensor], steps: int) -> None:
     """Minimises `loss`: the matrices by Muon (momentum, orthogonalised), the rest by Adam."""
+    torch.set_flush_denormal(True)
     matrices = list(trainee.products.parameters())
     momenta = [torch.zeros_like(matrix) for matrix in matrices]
     adam = torch.optim.Adam(trainee.norms.parameters(), fused=True)
     recent = []
     for step in range(steps):
         pace = min((step + 1) / 50, 1, (1 - step / steps) / 0.7)
-        value = loss()
+        value = loss(step)
         trainee.zero_grad()
         adam.zero_grad()
         value.backward()

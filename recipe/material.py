@@ -11,7 +11,6 @@ from scipy import signal
 
 from pydiar.arrays import Floats, Ints
 from pydiar.features import bands
-from pydiar.features.mfcc import mfcc
 from pydiar.timeline import HOP
 from pydiar.timeline import SAMPLE_RATE as RATE
 from recipe import sounds
@@ -26,6 +25,7 @@ from recipe.acoustics import (
     transmitted,
     unit,
 )
+from recipe.pitch import Take
 
 SPEEDS = (0.86, 0.93, 1.0, 1.07, 1.15)
 SESSION = 6 * RATE
@@ -101,37 +101,69 @@ class Noises:
         return noise
 
 
-def features(audio: Floats, samples: int, rng: Generator) -> tuple[Floats, Floats]:
-    audio = transmitted(audio, rng)
+def features(audio: Floats, samples: int) -> tuple[Floats, Floats]:
+    """The bands and the cepstra."""
     return bands.split(bands.filterbank(np.pad(audio, (0, samples - len(audio)))))
 
 
 def sessions(
     voice: Sequence[Floats], noises: Noises, rng: Generator
 ) -> Iterator[tuple[float, Floats]]:
-    """The speed and the cepstra of each, in more rooms for a longer voice."""
-    usual = max(round(1.4 * np.sqrt(sum(map(len, voice)) / RATE)), 3)
+    """The speed and the samples of each, in more rooms for a longer voice."""
     for speed in SPEEDS:
         takes = [faster(take, speed) for take in voice]
-        for _ in range(usual):
-            yield speed, features(_in_a_room(takes, noises, rng), SESSION, rng)[1]
-        for audio in harsh_sessions(takes, noises, rng):
-            yield speed, mfcc(audio)
+        *usual, phoned, accompanied = (
+            _in_a_room(excerpt(pick_take(takes, rng), SESSION, rng), noises, rng)
+            for _ in range(_session_count(voice) + 2)
+        )
+        yield from ((speed, transmitted(audio, rng)) for audio in usual)
+        # Unless heard in training, a line with steep edges and loud music pass for a voice.
+        yield speed, _steep_line(phoned, rng)
+        music = unit(excerpt(pick(noises.music, rng), SESSION, rng))
+        yield speed, accompanied + gain(-rng.uniform(3, 15)) * music
 
 
-def _in_a_room(takes: Sequence[Floats], noises: Noises, rng: Generator) -> Floats:
+def moody_sessions(
+    voice: Sequence[Floats], noises: Noises, rng: Generator
+) -> Iterator[tuple[float, Floats]]:
+    """The same, with another pitch and melody in half of them, as on another day."""
+    takes = [Take.of(audio) for audio in voice if len(audio) > RATE]
+    lengths = np.array([len(take.audio) for take in takes])
+    for speed in SPEEDS:
+        for _ in range(round(1.6 * _session_count(voice))):
+            take = takes[rng.choice(len(takes), p=lengths / lengths.sum())]
+            samples = int(SESSION * speed) + RATE // 10
+            if rng.random() < 0.5:
+                first = rng.integers(np.searchsorted(take.pulses, len(take.audio) - samples) + 1)
+                speech = take.repitched(first, samples, *rng.lognormal(0, [0.09, 0.25]))
+            else:
+                speech = excerpt(take.audio, samples, rng)
+            speech = excerpt(faster(speech, speed * rng.lognormal(0, 0.008)), SESSION, rng)
+            line = _steep_line if rng.random() < 0.05 else transmitted
+            yield speed, line(_in_a_room(speech, noises, rng), rng)
+
+
+def backgrounds(noises: Noises, count: int, rng: Generator) -> Iterator[Floats]:
+    """The bands of music and noise, at unit power, for mixing in while training."""
+    for _ in range(count):
+        sound = pick(noises.music if rng.random() < 0.85 else noises.recorded, rng)
+        sound = faster(excerpt(sound, 2 * SESSION, rng), log_uniform(rng, 0.6, 1.6))
+        levels, _ = features(sound[:SESSION], SESSION)
+        yield levels - np.log(np.exp(levels).sum(axis=1).mean())
+
+
+def _session_count(voice: Sequence[Floats]) -> int:
+    return max(round(1.4 * np.sqrt(sum(map(len, voice)) / RATE)), 3)
+
+
+def _in_a_room(speech: Floats, noises: Noises, rng: Generator) -> Floats:
     response = convolved(Room.random(rng).response(rng), microphone(rng, rng.uniform(1, 5)))
-    speech = unit(convolved(excerpt(pick_take(takes, rng), SESSION, rng), response)[:SESSION])
-    return speech + noises.behind(SESSION, rng)
+    return unit(convolved(speech, response)[:SESSION]) + noises.behind(SESSION, rng)
 
 
-def harsh_sessions(takes: Sequence[Floats], noises: Noises, rng: Generator) -> Iterator[Floats]:
-    """A line with steep edges, and loud music: unless heard in training, they pass for a voice."""
-    edges = rng.uniform(150, 420), rng.uniform(3000, 3900), int(rng.integers(4, 11))
-    line = telephone(_in_a_room(takes, noises, rng), *edges)
-    yield line + gain(-rng.uniform(50, 130)) * rng.standard_normal(len(line), np.float32)
-    music = unit(excerpt(pick(noises.music, rng), SESSION, rng))
-    yield _in_a_room(takes, noises, rng) + gain(-rng.uniform(3, 15)) * music
+def _steep_line(audio: Floats, rng: Generator) -> Floats:
+    line = telephone(audio, rng.uniform(150, 420), rng.uniform(3000, 3900), rng.integers(4, 11))
+    return line + gain(-rng.uniform(50, 130)) * rng.standard_normal(len(line), np.float32)
 
 
 def turn_taking(speakers: int, rng: Generator) -> Iterator[tuple[int, int, int]]:
@@ -193,4 +225,4 @@ def conversation(
             sounds.add_at(audio, gain(loudest - rng.uniform(0, 25)) * thump[: RATE // 2], at)
     if rng.random() < 0.93:  # otherwise digital silence, as behind a noise gate
         audio += noises.behind(CONVERSATION, rng)
-    return features(audio, CONVERSATION, rng)[0], talking
+    return features(transmitted(audio, rng), CONVERSATION)[0], talking

@@ -117,7 +117,7 @@ def test_a_sound_to_one_side_of_a_monologue_is_no_speaker(speech, shared, side):
     sound *= 0.02 / sound.std() * (np.arange(len(voice)) // (7 * RATE) % 2)
     audio = open_audio(noisy(voice[:, None] + at(sound, [0, 9]) * side), RATE)
 
-    def one_voice(jfa, heard, speech, speakers):
+    def one_voice(model, heard, speech, speakers, threads):
         return np.where([speech, np.zeros_like(speech)], 0, -1)
 
     assert diarize_channels(load_model(), audio, None, None, 1, diarize=one_voice)[1].max() == 0

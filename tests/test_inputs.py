@@ -149,6 +149,7 @@ def later(turns, seconds):
         ("a.ogg", ""),
         ("a.opus", "-compression_level 0"),
         ("a.mp3", "-b:a 64k"),
+        ("a.mp3", ""),
         ("a.m4a", "-aac_coder fast"),
         ("a.mp4", f"{VIDEO} -c:v mpeg4 -aac_coder fast"),
         ("a.mkv", f"{VIDEO} -c:v mpeg4"),
@@ -239,6 +240,11 @@ def test_one_party_per_channel(user, samples):
     left, right = samples[: 20 * RATE].reshape(2, -1)
     call = np.column_stack([np.pad(left, (0, 6 * RATE)), np.pad(right, (6 * RATE, 0))])
     assert_like(user.link(saved(call)), [(0.6, 9.6, "left"), (6.2, 15.7, "right")])
+
+
+def test_two_parties_who_both_talk_throughout(user, samples):
+    call = samples[: 20 * RATE].reshape(2, -1).T
+    assert_like(user.link(saved(call)), [(0.6, 9.6, "left"), (0.2, 9.7, "right")])
 
 
 @pytest.mark.parametrize(("seconds", "level"), [(0, 0), (10, 0), (10, 0.1)])

@@ -12,8 +12,8 @@ def test_voiceprints_have_the_spread_measured_on_meet56ch():
     vectors = unit(collection.vectors)
     cosines = (vectors @ vectors.T)[first, second]
     same = collection.people[first] == collection.people[second]
-    assert [cosines[same].mean(), cosines[same].std()] == pytest.approx([0.557, 0.148], abs=0.025)
-    assert [cosines[~same].mean(), cosines[~same].std()] == pytest.approx([0.085, 0.108], abs=0.01)
+    assert [cosines[same].mean(), cosines[same].std()] == pytest.approx([0.595, 0.138], abs=0.025)
+    assert [cosines[~same].mean(), cosines[~same].std()] == pytest.approx([0.062, 0.107], abs=0.01)
 
 
 def test_a_few_people_return_often_and_many_appear_once():

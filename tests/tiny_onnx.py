@@ -4,6 +4,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+CPU = "CPUExecutionProvider"
+
 
 def save(path, nodes, name, shape, constants=(), **metadata):
     graph = helper.make_graph(

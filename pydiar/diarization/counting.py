@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask, sums_by_label
+from pydiar.arrays import Floats, Ints, Mask
 from pydiar.calibration import unit
 from pydiar.diarization.refine import Clusters, Speech, clusters_of
 from pydiar.diarization.space import POWER
@@ -16,13 +16,25 @@ from pydiar.timeline import FRAME_RATE
 _SEGMENT_ROWS = 6
 _MOST_SEGMENTS = 8000
 """Ward's method takes quadratic time, so a very long recording gets longer segments."""
-_ODD_SHARE, _ODD_ROWS = 0.03, 45
-_LONG_ROWS = 1000
+_ODD_ROWS = 30
+_LONG_ROWS = 750
+_USUAL_ROWS, _MOMENT_ROWS = 1500, 400
 _NOISE_POWER = 1.5 * POWER
 """A mean of n rows strays by this over n: more than POWER, since neighbours are alike."""
 
-MERGE_WEIGHTS = np.array([1.23, 9.76, 0.72, -2.98, 7.41, 5.6, 1.78, 1.53, -4.65])
+MERGE_WEIGHTS = np.array(
+    [3.92, 7.08, -3.83, 6.72, 0.35, 8.84, 2.78, 0.93, 2.06, -4.41, -6.13, 5.97, 0.28, 1.36]
+)
 """Turn `merge_cues` into the log odds of one speaker. bench/tune_fast.py fits them."""
+_CAUTION = 0.2
+"""The least log odds for a merge. Linking can mend a split, but never a merge."""
+
+
+class Voices(NamedTuple):
+    vectors: Floats
+    """A voiceprint for each cluster."""
+    unsteadiness: float
+    """Of the background, from 0 to 1. The more it changes, the less the points' distance says."""
 
 
 def countable(speakers: tuple[int, int], speech: Mask) -> tuple[int, int]:
@@ -43,30 +55,39 @@ def over_cluster(speech: Speech, clusters: int) -> Ints:
     if segments[-1] == 0:
         return segments
     sizes = np.bincount(segments, speech.weights).astype(np.float32)
-    means = sums_by_label(speech.points * speech.weights[:, None], segments) / sizes[:, None]
+    firsts = np.flatnonzero(np.diff(segments, prepend=-1))
+    means = np.add.reduceat(speech.points * speech.weights[:, None], firsts) / sizes[:, None]
     return cut(Tree(len(sizes), linkage(means, sizes=sizes, jobs=1)), clusters=clusters)[segments]
 
 
-def merge_cues(clusters: Clusters, voices: Floats, changes: Floats) -> Floats:
+def merge_cues(clusters: Clusters, voices: Voices, changes: Floats) -> Floats:
     """Clusters x clusters x cues. `changes` counts who follows whom, in speech and after pauses."""
     rows, products = clusters.rows, clusters.means @ clusters.means.T
-    smaller = np.minimum.outer(rows, rows)
+    smaller, larger = np.minimum.outer(rows, rows), np.maximum.outer(rows, rows)
     noise = np.sqrt(np.add.outer(10 / (rows + 10), 10 / (rows + 10)))
-    imbalance = np.log(np.maximum.outer(rows, rows) / smaller)
+    imbalance = np.log(larger / smaller)
     beyond_chance = np.diag(products) - _NOISE_POWER / rows
     gap = np.log(np.maximum(np.add.outer(beyond_chance, beyond_chance) - 2 * products, 1))
 
     # Alike voiceprints settle it, but not in a short clip, whose clusters share their background.
-    cosine = unit(voices) @ unit(voices).T
+    cosine = (directions := unit(voices.vectors)) @ directions.T
     alike = np.maximum(cosine - 0.4, 0) * min(rows.sum() / _LONG_ROWS, 1)
     # An odd second or two is a speaker in a short clip, and a cough or a mimicry in a long one.
-    oddness = np.clip(np.log(min(_ODD_SHARE * rows.sum(), _ODD_ROWS) / smaller), 0, 1)
+    oddness = min(rows.sum() / _LONG_ROWS, 1) * _below(_ODD_ROWS, smaller)
+    # The longer a voice is heard, the odder its oddest moments, above all if some are replayed.
+    oddness += 0.45 * np.log(np.clip(larger / _USUAL_ROWS, 1, 10)) * _below(_MOMENT_ROWS, smaller)
     # People hand over at pauses; two moods of one voice alternate anywhere.
     edges = changes.sum(axis=(1, 2)) - np.einsum("iik->i", changes) + 3
     shares = changes / np.where(rows[:, None] < rows, edges[:, None], edges)[..., None]
 
-    cues = 1, noise, imbalance, gap, cosine, alike, oddness, *np.moveaxis(shares, 2, 0)
-    return np.stack(np.broadcast_arrays(*cues), axis=-1)
+    shifting = np.array([np.ones_like(gap), noise, gap, cosine])
+    steady = imbalance, alike, oddness, noise * gap, *shares.T
+    return np.concatenate([shifting, steady, voices.unsteadiness * shifting]).T
+
+
+def _below(limit: int, rows: Floats) -> Floats:
+    """Falls smoothly from 1 to 0 as `rows` passes the limit."""
+    return 1 / (1 + (rows / limit) ** 2)
 
 
 class Merge(NamedTuple):
@@ -76,29 +97,30 @@ class Merge(NamedTuple):
     cues: Floats
 
 
-def merges(speech: Speech, labels: Ints, voices: Floats) -> Iterator[Merge]:
-    """The likeliest first, down to one cluster. `voices` has a voiceprint for each label."""
+def merges(speech: Speech, labels: Ints, voices: Voices) -> Iterator[Merge]:
+    """The likeliest first, down to one cluster."""
     sums, rows = clusters_of(speech, labels)
-    voices, groups = unit(voices) * np.sqrt(rows)[:, None], np.arange(len(rows))
+    vectors, groups = unit(voices.vectors) * np.sqrt(rows)[:, None], np.arange(len(rows))
     changes = np.zeros((len(rows), len(rows), 2))
     np.add.at(changes, (labels[:-1], labels[1:], speech.after_pause[1:].astype(int)), 1)
     changes += changes.swapaxes(0, 1)
     while len(left := np.unique(groups)) > 1:
-        cues = merge_cues(Clusters(sums[left], rows[left]), voices[left], changes[left][:, left])
+        clusters, own = Clusters(sums[left], rows[left]), voices._replace(vectors=vectors[left])
+        cues = merge_cues(clusters, own, changes[left][:, left])
         odds = cues @ MERGE_WEIGHTS
         np.fill_diagonal(odds, -np.inf)
         first, second = np.unravel_index(odds.argmax(), odds.shape)
         kept, gone = int(left[first]), int(left[second])
         yield Merge(groups, (kept, gone), cues[first, second])
         groups = np.where(groups == gone, kept, groups)
-        for values in sums, rows, voices, changes, changes.swapaxes(0, 1):
+        for values in sums, rows, vectors, changes, changes.swapaxes(0, 1):
             values[kept] += values[gone]
 
 
-def merge_voices(speech: Speech, labels: Ints, voices: Floats, speakers: tuple[int, int]) -> Ints:
+def merge_voices(speech: Speech, labels: Ints, voices: Voices, speakers: tuple[int, int]) -> Ints:
     least, most = speakers
     for made, merge in enumerate(merges(speech, labels, voices)):
         count = len(merge.groups) - made
-        if count <= least or (count <= most and merge.cues @ MERGE_WEIGHTS < 0):
+        if count <= least or (count <= most and merge.cues @ MERGE_WEIGHTS < _CAUTION):
             return np.unique(merge.groups, return_inverse=True)[1][labels]
     return np.zeros_like(labels)

@@ -5,7 +5,7 @@ import numpy as np
 from pydiar.arrays import Floats, Ints
 from pydiar.diarization.refine import Clusters, Speech, clusters_of
 
-OVERLAP_WEIGHTS = np.array([-3.06, 0.32, 6.66, 1.88, -0.04])
+OVERLAP_WEIGHTS = np.array([-2.99, 0.3, 6.67, 1.88, -0.01])
 """Turn `overlap_cues` into the log odds that a speaker talks too. bench/tune_fast.py fits them."""
 
 LEAST_ODDS = -2.5

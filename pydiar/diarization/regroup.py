@@ -23,7 +23,7 @@ PLACE_NATS = 8.0
 
 _VOICE_NATS = 2.0
 _SOUND_WEIGHT = 0.6  # cells are chosen by their sound, which makes its evidence overconfident
-_IN_ONE_RECORDING = Calibration(most_evidence=6, half_seconds=70, most_alike=0.75)
+_IN_ONE_RECORDING = Calibration(most_evidence=6, half_seconds=70, most_alike=0.75, spread=0.105)
 _MEMORY_S = 40.0
 _LEAST_COMPANY_S = 2.0
 _LEAST_NEW_SPEAKER_S = 3.0
@@ -47,10 +47,6 @@ def by_row(labels: Ints) -> Ints:
     padded = np.pad(labels, (0, -len(labels) % STEP), constant_values=-1)
     rows: Ints = padded.reshape(-1, STEP).max(axis=1)
     return rows
-
-
-def frames_of(features: Floats, rows: Ints) -> Floats:
-    return features.take((rows[:, None] * STEP + np.arange(STEP)).ravel(), axis=0, mode="clip")
 
 
 def nearby(times: Ints, labels: Ints, within: Mask | slice = slice(None)) -> Floats:

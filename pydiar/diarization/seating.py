@@ -3,14 +3,13 @@
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, runs_at
 from pydiar.diarization.places import find_places
 from pydiar.diarization.regroup import (
     BIN_ROWS,
     PLACE_NATS,
     Observed,
     by_row,
-    frames_of,
     nearby,
     regroup,
     renamed,
@@ -53,7 +52,7 @@ def with_position(
     if trust <= 0:
         return layers
 
-    cepstra, nats = frames_of(heard.cepstra, times), trust * PLACE_NATS
+    cepstra, nats = runs_at(heard.cepstra, times, STEP), trust * PLACE_NATS
     leading = regroup(jfa, cepstra, observed, places.alike, (nats, nats), speakers)
     evidence = np.minimum(trust * _owners_shares(elsewhere, observed, leading), _MOST_SHARE)
     second = renamed(by_row(layers[1])[times], observed, leading)

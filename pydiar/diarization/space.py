@@ -8,7 +8,7 @@ when music comes and goes.
 
 import numpy as np
 
-from pydiar.arrays import Floats, Mask
+from pydiar.arrays import Floats, Ints, Mask
 
 POWER = 200
 """The squared length of a typical point."""
@@ -18,20 +18,23 @@ _PRIOR_PAIRS = 400
 _MOST_PAIRS = 6000
 _CHANCE_POWER = 10
 """Along any one axis, the pauses of a steady background vary by less."""
+_UNSTEADY_NATS = 2.5
 _LONGEST = 1.3
 _ROWS_AT_ONCE = 8192
 
 
-def whiten(points: Floats, clean: Mask, pauses: Floats) -> None:
+def whiten(points: Floats, clean: Mask, pauses: Floats) -> float:
     """In place. `clean` marks the rows where one person surely speaks.
 
-    `pauses` has the mean point of the background at each of several times.
+    `pauses` has the mean point of the background at each of several times. Returns how unsteady
+    that background is, from 0 to 1.
     """
-    sample = np.flatnonzero(clean)[:: clean.sum() // _MOST_PAIRS + 1]
+    sample = _sample(clean)
     points -= points[sample].mean(axis=0)
     transform = _whitening(points, clean)
     typical = np.median(np.square(points[sample[::8]] @ transform).sum(axis=1)) + 1e-9
     transform *= np.sqrt(POWER / typical)
+    powers = np.zeros(1)
     if len(pauses) > 1:
         _, spreads, axes = np.linalg.svd((pauses - pauses.mean(axis=0)) @ transform, False)
         powers = np.maximum(spreads**2 / len(pauses) - _CHANCE_POWER, 0)
@@ -41,6 +44,21 @@ def whiten(points: Floats, clean: Mask, pauses: Floats) -> None:
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points)) + 1e-9
     # A cough is an outlier in every direction, so no point may pull harder than the longest.
     points *= (np.sqrt(POWER) / np.maximum(np.median(lengths[sample]), lengths / _LONGEST))[:, None]
+    return min(float(np.log1p(powers.sum() / _CHANCE_POWER)) / _UNSTEADY_NATS, 1)
+
+
+def with_voices(points: Floats, voices: Floats, clean: Mask, share: float) -> Floats:
+    """Gives that share of the points' power to the voice network's rows, which music moves less."""
+    both = np.hstack([points, voices])
+    both[:, : points.shape[1]] *= np.sqrt(1 - share)
+    added, sample = both[:, points.shape[1] :], _sample(clean)
+    added -= added[sample].mean(axis=0)
+    added *= np.sqrt(share * POWER / (np.median(np.square(added[sample]).sum(axis=1)) + 1e-9))
+    return both
+
+
+def _sample(clean: Mask) -> Ints:
+    return np.flatnonzero(clean)[:: clean.sum() // _MOST_PAIRS + 1]
 
 
 def _whitening(points: Floats, clean: Mask) -> Floats:
@@ -51,4 +69,15 @@ def _whitening(points: Floats, clean: Mask) -> Floats:
     variances = np.diag(scatter) + 1e-6
     scatter *= len(pairs) / (len(pairs) + _PRIOR_PAIRS)
     np.fill_diagonal(scatter, variances)
-    return np.linalg.inv(np.linalg.cholesky(scatter)).T.astype(np.float32)
+    return _lower_inverse(np.linalg.cholesky(scatter)).T.astype(np.float32)
+
+
+def _lower_inverse(lower: Floats) -> Floats:
+    """By halves. NumPy has no triangular solver, and SciPy takes longer to load than a clip."""
+    if (half := len(lower) // 2) < 16:
+        return np.linalg.inv(lower)
+    inverse = np.zeros_like(lower)
+    top = inverse[:half, :half] = _lower_inverse(lower[:half, :half])
+    bottom = inverse[half:, half:] = _lower_inverse(lower[half:, half:])
+    inverse[half:, :half] = -bottom @ lower[half:, :half] @ top
+    return inverse

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar.arrays import Floats, Ints, Mask, runs_at
 from pydiar.diarization.fast import diarize_voices
-from pydiar.diarization.regroup import PLACE_NATS, Observed, by_row, frames_of, regroup, renamed
+from pydiar.diarization.regroup import PLACE_NATS, Observed, by_row, regroup, renamed
 from pydiar.hearing import Heard
-from pydiar.linking.jfa import Jfa
+from pydiar.model import Model
 from pydiar.network import STEP
 from pydiar.timeline import runs
 
@@ -20,6 +20,8 @@ _LEAST_ROWS = 6
 _LEAST_ADVANTAGE_DB, _LEAST_RISE_DB = 6.0, 4.0
 _LEAST_ODDS_SHARE = 0.7
 _TYPICAL = 0.7  # a quantile above the pauses in speech
+_SOME_SHARE, _IN_PAUSES = 0.1, 0.9
+"""One who hardly ever talks alone stands out only while the others draw breath."""
 _MOST_NATS = 25.0
 _SHORTEST_REST_ROWS = 10
 _PAUSE_ROWS = 3
@@ -37,9 +39,11 @@ def typical_advantages(
     typical, rises, odds = np.zeros((3, len(talking)))
     for track in np.flatnonzero(talking.sum(axis=1) >= _LEAST_ROWS):
         own = talking[track]
-        typical[track] = np.quantile(advantages[track, own], _TYPICAL)
+        alone = np.count_nonzero(talking.sum(axis=0)[own] == 1) >= _SOME_SHARE * own.sum()
+        typical[track] = np.quantile(advantages[track, own], _TYPICAL if alone else _IN_PAUSES)
         odds[track] = np.median(speech_odds[track, own])
-        if len(others := levels[track, talking.any(axis=0) & ~own]):
+        rises[track] = np.inf  # one who never stops leaves nothing to compare with
+        if len(others := levels[track, talking.any(axis=0) & ~own]) >= _LEAST_ROWS:
             rises[track] = np.quantile(levels[track, own], _TYPICAL) - np.quantile(others, _TYPICAL)
     stands_out = typical >= _LEAST_ADVANTAGE_DB
     sure = stands_out & (rises >= _LEAST_RISE_DB) & (odds >= _LEAST_ODDS_SHARE * odds.max())
@@ -60,7 +64,7 @@ def with_the_rest(talking: Mask, speech: Mask, keep_all: bool) -> Mask:
 
 
 def diarize_tracks(
-    jfa: Jfa,
+    model: Model,
     tracks: Sequence[Heard],
     talking: Mask,
     advantage: float,
@@ -77,17 +81,17 @@ def diarize_tracks(
     speech = talking[kept]
     voices, seconds = (
         by_row(layer)[speech]
-        for layer in diarize_voices(jfa, joined, speech.repeat(STEP), speakers)
+        for layer in diarize_voices(model, joined, speech.repeat(STEP), speakers)
     )
     places, times = np.nonzero(talking)
     observed = Observed(times, voices, places, joined.odds[speech, 0] > 0)
     alike = np.eye(len(tracks))
     alike[-1, :-1] = alike[:-1, -1] = 0.5
-    cepstra = frames_of(joined.cepstra, np.flatnonzero(speech))
+    cepstra = runs_at(joined.cepstra, np.flatnonzero(speech), STEP)
     # Several people on one side of a call are common; on one track of many they are rare.
     one_track = PLACE_NATS * (1.25 if np.count_nonzero(talking[:-1].any(axis=1)) == 2 else 1.6)
     nats = one_track, float(np.clip(advantage, PLACE_NATS, _MOST_NATS))
-    leading = regroup(jfa, cepstra, observed, alike, nats, speakers)
+    leading = regroup(model.jfa, cepstra, observed, alike, nats, speakers)
 
     # A second voice on a track is bleed, unless it is one of that track's own talkers.
     second = renamed(seconds, observed, leading)
@@ -101,7 +105,7 @@ def diarize_tracks(
 
 def _joined(tracks: Sequence[Heard], kept: Mask) -> Heard:
     parts = [
-        (frames_of(track.cepstra, rows), track.odds[rows], track.spectra[rows])
+        (runs_at(track.cepstra, rows, STEP), track.odds[rows], runs_at(track.bands, rows, STEP))
         for track, rows in zip(tracks, map(np.flatnonzero, kept), strict=True)
     ]
     return Heard(0, *map(np.concatenate, zip(*parts, strict=True)))

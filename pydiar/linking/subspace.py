@@ -8,6 +8,12 @@ from pydiar.arrays import Floats
 from pydiar.linking.stats import Statistics
 
 _BAND = 32
+_FEW_ROWS = 4
+
+
+def _times(rows: Floats, matrix: Floats) -> Floats:
+    """A few rows go one by one, since BLAS copies the whole matrix before any larger product."""
+    return (rows[:, None] @ matrix)[:, 0] if len(rows) <= _FEW_ROWS else rows @ matrix
 
 
 class Subspace:
@@ -28,7 +34,7 @@ class Subspace:
         counts = np.asarray(counts, np.float32)
         result = np.empty((len(counts), self.rank, self.rank), np.float32)
         for (top, end), products in zip(self._bands, self._products, strict=True):
-            band = (counts @ products).reshape(len(counts), end - top, end)
+            band = _times(counts, products).reshape(len(counts), end - top, end)
             result[:, top:end, :end] = band
             result[:, :top, top:end] = band[:, :, :top].mT
         result[:, range(self.rank), range(self.rank)] += 1
@@ -37,7 +43,7 @@ class Subspace:
     def projections(self, deviations: Floats) -> Floats:
         """For each cluster, its posterior's precision times its mean."""
         flat = self.loadings.reshape(-1, self.rank)
-        return deviations.reshape(-1, len(flat)) @ flat
+        return _times(deviations.reshape(-1, len(flat)), flat)
 
     def means(self, statistics: Statistics) -> Floats:
         projections = self.projections(statistics.deviations)[..., None]

@@ -1,14 +1,13 @@
 """A speaker model that takes Kaldi's filterbanks, as WeSpeaker's and 3D-Speaker's do."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pydiar.arrays import Floats
 from pydiar.calibration import unit
 from pydiar.errors import InputError
+from pydiar.features.packed import NOTCH, Packed
 from pydiar.features.spectrum import Filterbank, mel_filters
 from pydiar.neural.runtime import Session
 from pydiar.timeline import SAMPLE_RATE
@@ -16,17 +15,9 @@ from pydiar.timeline import SAMPLE_RATE
 CHUNK = 200
 """Frames in each input. CAM++ pools by 200, and older onnxruntimes misjudge a partial pool."""
 
-Packed: TypeAlias = NDArray[np.uint8]
-"""Log energies in a byte each, so that ten hours fit in 300 MB."""
-
-_LOWEST, _NOTCH = -36.0, 0.2
 _KALDI_FLOOR = np.log(np.finfo(np.float32).eps)
 _USUAL_PEAK = 2.0
 """The strongest band of ordinary speech, with samples from -1 to 1."""
-
-
-def pack(log_energies: Floats) -> Packed:
-    return np.clip((log_energies - _LOWEST) / _NOTCH + 0.5, 0, 255).astype(np.uint8)
 
 
 class Embedder:
@@ -65,7 +56,7 @@ class Embedder:
 
     def features(self, packed: Packed) -> Floats:
         """Both families take off the mean, so the samples' scale only moves Kaldi's floor."""
-        energies = packed * np.float32(_NOTCH)
+        energies = packed * NOTCH
         # At the usual loudness, so that a quiet recording does not sink through that floor.
         energies += _USUAL_PEAK + self._gain - np.median(energies.max(axis=1))
         np.maximum(energies, _KALDI_FLOOR, out=energies)

@@ -6,11 +6,13 @@ import numpy as np
 
 from pydiar.arrays import Floats, Ints, Mask
 from pydiar.calibration import unit
-from pydiar.diarization.fast import Draft, diarize_voices
+from pydiar.diarization.draft import Draft
+from pydiar.diarization.fast import diarize_voices
+from pydiar.features.packed import Packed, pack
 from pydiar.hearing import Heard, hear
-from pydiar.linking.jfa import Jfa
+from pydiar.model import Model
 from pydiar.network import Network
-from pydiar.neural.embedder import CHUNK, Packed, pack
+from pydiar.neural.embedder import CHUNK
 from pydiar.neural.merging import merge_voices
 from pydiar.neural.networks import Networks
 from pydiar.neural.sample import Sample
@@ -58,12 +60,17 @@ class Listener:
         return heard._replace(odds=with_segmentation(heard.odds, found))
 
     def diarize(
-        self, jfa: Jfa, heard: Heard, speech: Mask, speakers: tuple[int, int] | None
+        self,
+        model: Model,
+        heard: Heard,
+        speech: Mask,
+        speakers: tuple[int, int] | None,
+        threads: int,
     ) -> Ints:
         def merge(draft: Draft, limits: tuple[int, int]) -> Ints:
             return merge_voices(draft, self.local, self.sample, limits)
 
-        return diarize_voices(jfa, heard, speech, speakers, merge)
+        return diarize_voices(model, heard, speech, speakers, threads, merge)
 
     def voiceprints(self, speakers: tuple[str, ...], labels: Ints) -> Voiceprints:
         """From a label per frame. What was heard for merging is not heard again."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from pydiar.arrays import Floats, Ints, Mask, run_means
 from pydiar.diarization.counting import Merge
-from pydiar.diarization.fast import ROW, Draft
+from pydiar.diarization.draft import ROW, Draft
 from pydiar.diarization.refine import Speech, clusters_of
 from pydiar.network import STEP
 from pydiar.neural.sample import Sample

@@ -10,8 +10,6 @@ import numpy as np
 from pydiar.arrays import Floats
 from pydiar.errors import InputError, PydiarError
 
-CPU = "CPUExecutionProvider"
-
 
 def extra(name: str) -> Any:
     """One of the extra's libraries, told first to send no telemetry."""

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from pydiar.arrays import Floats, Ints, Mask
-from pydiar.neural.embedder import CHUNK, Embedder, Packed
+from pydiar.features.packed import Packed
+from pydiar.neural.embedder import CHUNK, Embedder
 from pydiar.threads import map_ahead
 
 _OWN_SHARE = 0.8

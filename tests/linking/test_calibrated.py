@@ -57,7 +57,7 @@ def test_a_links_confidence_is_the_threshold_at_which_it_breaks():
     """Among people who appear once, where the prior counts far more of them than there are."""
     rng = np.random.default_rng(0)
     vectors, seconds = np.eye(61, dtype=np.float32)[:60], rng.uniform(40, 80, 60)
-    vectors[1, :2] = 0.45, np.sqrt(1 - 0.45**2)
+    vectors[1, :2] = 0.55, np.sqrt(1 - 0.55**2)
 
     def links(threshold):
         return link_by_probability(vectors, seconds, Calibration(), threshold=threshold)

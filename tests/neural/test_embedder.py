@@ -4,10 +4,11 @@ import pytest
 import tiny_onnx
 from onnx import helper
 from scipy.signal import lfilter
+from tiny_onnx import CPU
 
 from pydiar import InputError
-from pydiar.neural.embedder import Embedder, pack
-from pydiar.neural.runtime import CPU
+from pydiar.features.packed import pack
+from pydiar.neural.embedder import Embedder
 
 
 def sound(seed=0):

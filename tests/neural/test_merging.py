@@ -33,7 +33,7 @@ def merged(cast, rows, reader, speakers=(1, 99)):
     labels = np.arange(len(cast)).repeat(rows)
     points = np.eye(len(cast), dtype=np.float32)[labels] * 3
     speech = Speech(points, np.ones(len(labels), np.float32), np.zeros(len(labels), bool))
-    draft = Draft._make([np.arange(len(labels)), speech, None, labels, None])
+    draft = Draft._make([np.arange(len(labels)), speech, None, labels, 0, None])
     sample = Sample(reader, np.uint8(cast)[labels].repeat(ROW)[:, None], 1)
     found = merge_voices(draft, np.zeros((2 * len(labels), 3), np.float32), sample, speakers)
     return found[np.unique(labels, return_index=True)[1]].tolist(), sample

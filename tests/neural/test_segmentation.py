@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 import tiny_onnx
+from tiny_onnx import CPU
 
-from pydiar.neural.runtime import CPU, Session
+from pydiar.neural.runtime import Session
 from pydiar.neural.segmentation import segment, with_segmentation
 from pydiar.timeline import runs
 

@@ -1,0 +1,64 @@
+"""The voice network's inputs, and what it makes of real voices."""
+
+import numpy as np
+import pytest
+import soundfile
+
+from pydiar.arrays import moving_means
+from pydiar.calibration import unit
+from pydiar.diarization.space import _lower_inverse
+from pydiar.features.packed import NOTCH, pack
+from pydiar.hearing import hear
+from pydiar.model import load_model
+from pydiar.voice import spread, voice_of, voice_rows
+
+
+def test_packing_rounds_to_the_nearest_notch_and_saturates():
+    energies = np.random.default_rng(0).uniform(-30, 10, (500, 3)).astype(np.float32)
+    assert np.ptp(pack(energies) * NOTCH - energies) < 1.001 * NOTCH
+    assert pack(np.float32([-1e9, 1e9])).tolist() == [0, 255]
+
+
+@pytest.mark.parametrize("count", [0, 24, 25, 31, 1000])
+def test_a_spread_is_bounded_and_reaches_both_ends_without_repeats(count):
+    items = 3 * np.arange(count)
+    chosen = spread(items, 24, 8)
+    assert len(np.unique(chosen)) == len(chosen) == min(count, 24)
+    assert {*items[:8], *items[-8:]} <= {*chosen} <= {*items}
+
+
+@pytest.mark.parametrize("count", [1, 5, 60])
+def test_moving_means_equal_numpy(count):
+    rng = np.random.default_rng(count)
+    rows, weights = rng.standard_normal((count, 3)), rng.uniform(0.02, 1, count)
+    near = [slice(max(row - 4, 0), row + 5) for row in range(count)]
+    expected = [np.average(rows[part], axis=0, weights=weights[part]) for part in near]
+    np.testing.assert_allclose(moving_means(rows, weights, 4), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 33, 215])
+def test_a_triangle_is_inverted(size):
+    lower = np.eye(size) + np.tril(np.random.default_rng(0).random((size, size))) / 10
+    np.testing.assert_allclose(_lower_inverse(lower), np.linalg.inv(lower), atol=1e-9)
+
+
+def test_a_microphones_colour_changes_no_voice():
+    rng, network = np.random.default_rng(0), load_model().voice
+    bands = rng.integers(100, 140, (320, 64), np.uint8)
+    coloured, frames = bands + rng.integers(40, size=64, dtype=np.uint8), np.arange(320)
+    plain = voice_of(network, bands, frames)
+    assert unit(voice_of(network, coloured, frames)) @ unit(plain) > 0.9999
+    means = np.tile(coloured.mean(axis=0) * NOTCH, (20, 1))
+    rows = voice_rows(network, coloured, np.arange(20), 16, means)
+    assert unit(rows.mean(axis=0)) @ unit(plain) > 0.9999
+
+
+def test_a_voice_is_nearest_to_itself_on_another_day(shared):
+    def voice(path):
+        bands = hear([soundfile.read(path, 20 * 16_000, dtype="float32")[0]], None).bands
+        return unit(voice_of(load_model().voice, bands, np.arange(len(bands))))
+
+    takes = [sorted(person.iterdir()) for person in sorted((shared / "voices/dev").iterdir())]
+    one, other = (np.array([voice(t[day]) for t in takes if len(t) > 1]) for day in (0, 1))
+    assert len(one) > 30
+    assert np.mean((one @ other.T).argmax(axis=1) == np.arange(len(one))) >= 0.85
