@@ -1,8 +1,11 @@
 """Array types, and what NumPy lacks."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -36,10 +39,20 @@ def run_means(rows: NDArray[Any], length: int) -> Floats:
 
 def moving_means(rows: Floats, weights: Floats, reach: int) -> Floats:
     """For each row, the weighted mean of the `reach` rows on either side."""
-    totals = np.zeros((len(rows) + 1, 1 + rows.shape[1]))
-    totals[1:, 0], totals[1:, 1:] = weights, rows * weights[:, None]
-    np.cumsum(totals, axis=0, out=totals)
-    at = np.arange(len(rows))
-    nearby = totals.take(at + reach + 1, axis=0, mode="clip")
-    nearby -= totals.take(at - reach, axis=0, mode="clip")
-    return (nearby[:, 1:] / nearby[:, :1]).astype(np.float32)
+    count = len(rows)
+    weighted = np.zeros((count + 2 * reach, 1 + rows.shape[1]), np.float32)
+    weighted[reach:][:count] = np.column_stack([weights, rows * weights[:, None]])
+    nearby: Floats = np.einsum("ijk->ij", sliding_window_view(weighted, 2 * reach + 1, axis=0))
+    return nearby[:, 1:] / nearby[:, :1]
+
+
+def stacked(parts: Iterable[Sequence[NDArray[Any]]]) -> list[NDArray[Any]]:
+    """Joins the first arrays of all the parts, the second ones, and so on, in half the memory."""
+    stores: defaultdict[int, bytearray] = defaultdict(bytearray)  # these grow in place
+    for part in parts:
+        for index, rows in enumerate(part):
+            stores[index].extend(np.ascontiguousarray(rows).ravel().view(np.uint8).data)
+    return [
+        np.frombuffer(stores[index], rows.dtype).reshape(-1, *rows.shape[1:])
+        for index, rows in enumerate(part)
+    ]

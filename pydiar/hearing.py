@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats
+from pydiar.arrays import Floats, stacked
 from pydiar.features import bands
 from pydiar.features.packed import Packed, pack
 from pydiar.network import STEP, Network
@@ -39,8 +39,8 @@ def hear(blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -
         return cepstra, odds, pack(levels)
 
     stretches = _stretches(bands.filterbank.stream(counted()))
-    parts = list(map_ahead(analysed, stretches, threads))
-    return Heard(samples, *map(np.concatenate, zip(*parts, strict=True)))
+    arrays = stacked(map_ahead(analysed, stretches, threads))
+    return Heard(samples, *arrays)
 
 
 def _stretches(parts: Iterable[Floats]) -> Iterator[Floats]:

@@ -1,17 +1,13 @@
 """A worker's job: from one recording to its turns and a voiceprint for each speaker."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
-from operator import call
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, stacked
 from pydiar.calibration import unit
 from pydiar.channels import diarize_channels, speech_in
 from pydiar.diarization.paper import diarize_streams
@@ -20,6 +16,7 @@ from pydiar.features.streams import Tap
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import Audio
 from pydiar.io.tracks import open_recording
+from pydiar.linking.stats import Statistics
 from pydiar.model import Model, load_model
 from pydiar.neural.listener import Listener
 from pydiar.neural.networks import load_networks
@@ -122,18 +119,19 @@ def _voiceprints(
     """JFA hears one frame in every `step`."""
     count = len(speakers)
 
-    def by_jfa() -> tuple[Floats, Floats]:
-        statistics = model.jfa.statistics(heard.cepstra[::step], labels[::step], count)
-        return model.jfa.factors(statistics), step * statistics.counts
+    def listen(label: int) -> tuple[Floats, Floats, Floats]:
+        frames = np.flatnonzero(labels == label)
+        cepstra = heard.cepstra[frames[::step]]
+        counts, deviations = model.jfa.statistics(cepstra, np.zeros(len(cepstra), np.int8), 1)
+        return counts, deviations, voice_of(model.voice, heard.bands, frames)[None]
 
-    own = (np.flatnonzero(labels == label) for label in range(count))
-    by_network = (partial(voice_of, model.voice, heard.bands, frames) for frames in own)
-    jobs: Iterable[Callable[[], Any]] = chain([by_jfa], by_network)
-    (factors, counts), *voices = map_ahead(call, jobs, threads)
-    halves = unit(factors), unit(np.reshape(voices, (count, model.voice.outputs)))
+    parts = map_ahead(listen, range(max(count, 1)), threads)  # one gives shapes, if nobody speaks
+    counts, deviations, voices = (rows[:count] for rows in stacked(parts))
+    factors = model.jfa.factors(Statistics(counts, deviations))
+    halves = unit(factors), unit(voices)
     vectors = np.hstack([share**0.5 * half for share, half in zip(_SHARES, halves, strict=True)])
     seconds = np.bincount(labels + 1, minlength=count + 1)[1:] / FRAME_RATE
-    return Voiceprints(speakers, vectors, seconds, model.fingerprint, factors, counts)
+    return Voiceprints(speakers, vectors, seconds, model.fingerprint, factors, step * counts)
 
 
 def _solo_frames(turns: Sequence[Turn], speakers: Sequence[str], frames: int) -> Ints:

@@ -31,3 +31,12 @@ def map_ahead(
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C waits for no item.
+
+
+def map_slices(
+    function: Callable[[slice], Result], count: int, most: int, threads: int
+) -> Iterator[Result]:
+    """Over even slices of `count` rows, at most `most` long. The threads never change them."""
+    parts = -(-count // most)
+    slices = (slice(count * k // parts, count * (k + 1) // parts) for k in range(parts))
+    return map_ahead(function, slices, min(threads, parts))

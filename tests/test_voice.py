@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from pydiar.arrays import moving_means
+import pydiar
+from pydiar.arrays import moving_means, stacked
 from pydiar.calibration import unit
 from pydiar.diarization.space import _lower_inverse
 from pydiar.features.packed import NOTCH, pack
@@ -62,3 +63,30 @@ def test_a_voice_is_nearest_to_itself_on_another_day(shared):
     one, other = (np.array([voice(t[day]) for t in takes if len(t) > 1]) for day in (0, 1))
     assert len(one) > 30
     assert np.mean((one @ other.T).argmax(axis=1) == np.arange(len(one))) >= 0.85
+
+
+def test_parts_are_stacked_whatever_their_layout():
+    rng = np.random.default_rng(0)
+    parts = [
+        (rng.random((n, 6))[:, ::2], rng.integers(9, size=n, dtype=np.uint8)) for n in (3, 0, 5)
+    ]
+    np.testing.assert_equal(stacked(parts), [*map(np.concatenate, zip(*parts, strict=True))])
+
+
+def test_music_under_two_voices_makes_no_third(shared):
+    def voice(name):
+        take = min((shared / "voices/dev" / name).iterdir())
+        samples = soundfile.read(take, 40 * 16_000, dtype="float32")[0]
+        return (samples / samples.std()).reshape(4, -1)
+
+    talk = np.stack([voice("ls1088"), voice("ls1272")], axis=1)
+    audio = np.pad(talk, ((0, 0), (0, 0), (0, 32_000))).reshape(8, -1)
+    rng, time = np.random.default_rng(0), np.arange(audio.shape[1]) / 16_000
+    for turn in audio:  # each has a chord of its own, 10 dB down
+        notes = 220 * 2 ** (rng.integers(24, size=(3, 1)) / 12) * np.arange(1, 7)
+        chord = np.sin(2 * np.pi * notes.reshape(-1, 1) * time).sum(axis=0)
+        turn += 0.3 * chord / chord.std()
+    truth = {"audio": [(12 * k, 12 * k + 10, "ab"[k % 2]) for k in range(8)]}
+    result = pydiar.diarize(audio.ravel(), rate=16_000)
+    assert len(result.speakers) == 2
+    assert pydiar.score(truth, result).confusion < 0.03

@@ -43,7 +43,7 @@ def countable(speakers: tuple[int, int], speech: Mask) -> tuple[int, int]:
     return least, most if speech.sum() > 5 * FRAME_RATE else least
 
 
-def over_cluster(speech: Speech, clusters: int) -> Ints:
+def over_cluster(speech: Speech, clusters: int, threads: int = 1) -> Ints:
     """Ward's method on segments of about a second, which never span a pause."""
     rows = len(speech.points)
     length = np.clip(rows // clusters, 1, max(_SEGMENT_ROWS, rows // _MOST_SEGMENTS))
@@ -56,8 +56,14 @@ def over_cluster(speech: Speech, clusters: int) -> Ints:
         return segments
     sizes = np.bincount(segments, speech.weights).astype(np.float32)
     firsts = np.flatnonzero(np.diff(segments, prepend=-1))
-    means = np.add.reduceat(speech.points * speech.weights[:, None], firsts) / sizes[:, None]
-    return cut(Tree(len(sizes), linkage(means, sizes=sizes, jobs=1)), clusters=clusters)[segments]
+    ends = np.append(firsts[1:], rows)
+    means = np.zeros((len(sizes), speech.points.shape[1]), np.float32)
+    for offset in range(length):  # a row of every segment at a time, so nothing large is copied
+        at = np.minimum(firsts + offset, rows - 1)
+        shares = speech.weights[at] * (firsts + offset < ends) / sizes
+        means += shares[:, None] * speech.points[at]
+    tree = Tree(len(sizes), linkage(means, sizes=sizes, jobs=threads))
+    return cut(tree, clusters=clusters)[segments]
 
 
 def merge_cues(clusters: Clusters, voices: Voices, changes: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask, moving_means, run_means, runs_at
+from pydiar.arrays import Floats, Ints, Mask, moving_means, run_means, runs_at, stacked
 from pydiar.diarization.counting import Voices, over_cluster
 from pydiar.diarization.refine import Speech, refine
 from pydiar.diarization.space import whiten, with_voices
@@ -17,7 +17,7 @@ from pydiar.hearing import Heard
 from pydiar.linking.stats import channel
 from pydiar.model import Model
 from pydiar.network import STEP
-from pydiar.threads import map_ahead
+from pydiar.threads import map_slices
 from pydiar.timeline import FRAME_RATE
 from pydiar.voice import spread, voice_rows
 
@@ -70,8 +70,8 @@ def draft(model: Model, heard: Heard, speech: Mask, least: int, threads: int = 1
     weights = np.where(clean, np.float32(1), np.float32(_UNSURE_WEIGHT))
 
     def in_parts(compute: Callable[[Ints], Floats], items: Ints) -> Floats:
-        parts = np.array_split(items, -(-len(items) // _ROWS_AT_ONCE))
-        return np.concatenate(list(map_ahead(compute, parts, min(threads, len(parts)))))
+        parts = map_slices(lambda part: [compute(items[part])], len(items), _ROWS_AT_ONCE, threads)
+        return stacked(parts)[0]
 
     def levels_of(some: Ints) -> Floats:
         return run_means(runs_at(heard.bands, some, ROW), ROW) * NOTCH
@@ -97,7 +97,8 @@ def draft(model: Model, heard: Heard, speech: Mask, least: int, threads: int = 1
 
     spoken = Speech(points, weights, np.diff(rows, prepend=-2) > 1)
     clusters = min(3 + round(np.sqrt(len(rows) * ROW / FRAME_RATE)), MOST_CLUSTERS)
-    labels = refine(spoken, over_cluster(spoken, max(clusters, least + 2)), 2, least)
+    labels = over_cluster(spoken, max(clusters, least + 2), threads)
+    labels = refine(spoken, labels, 2, least, threads)
     return Draft(rows, spoken, odds[rows, 1], labels, unsteadiness, listen)
 
 

@@ -33,7 +33,7 @@ def diarize_voices(
         layers[0, speech] = np.arange(speech.sum()) * least // speech.sum()
         return layers
     drafted = draft(model, heard, speech, least, threads)
-    leading = refine(drafted.speech, merge(drafted, (least, most)), 2, least)
+    leading = refine(drafted.speech, merge(drafted, (least, most)), 2, least, threads)
     second = second_speakers(drafted.speech, leading, drafted.overlap_odds)
     by_row = np.full((2, -(-len(speech) // ROW)), -1, np.int16)
     by_row[:, drafted.rows] = leading, second

@@ -1,5 +1,6 @@
 """Reassigns every row of speech with an HMM whose states are the speakers."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from pydiar import _core
 from pydiar.arrays import Floats, Ints, Mask
 from pydiar.diarization.space import POWER
+from pydiar.threads import map_slices
 
 _SCALE = 0.22
 """Neighbouring rows are far from independent, so each counts for this much."""
@@ -35,24 +37,24 @@ class Clusters(NamedTuple):
         return self.sums / self.rows[:, None]
 
 
-def clusters_of(speech: Speech, labels: Ints) -> Clusters:
+def clusters_of(speech: Speech, labels: Ints, threads: int = 1) -> Clusters:
     """The labels run from 0 without gaps."""
-    count = labels.max() + 1
-    sums, rows = np.zeros((count, speech.points.shape[1]), np.float32), np.zeros(count, np.float32)
-    for first in range(0, len(labels), _ROWS_AT_ONCE):
-        part = slice(first, first + _ROWS_AT_ONCE)
-        shares = (labels[part] == np.arange(count)[:, None]) * speech.weights[part]
-        sums += shares @ speech.points[part]
-        rows += shares.sum(axis=1)
-    return Clusters(sums, rows)
+    every = np.arange(labels.max() + 1)[:, None]
+
+    def sums_in(part: slice) -> Floats:
+        sums: Floats = ((labels[part] == every) * speech.weights[part]) @ speech.points[part]
+        return sums
+
+    sums = reduce(np.add, map_slices(sums_in, len(labels), _ROWS_AT_ONCE, threads))
+    return Clusters(sums, np.bincount(labels, speech.weights).astype(np.float32))
 
 
-def refine(speech: Speech, labels: Ints, rounds: int, least: int) -> Ints:
+def refine(speech: Speech, labels: Ints, rounds: int, least: int, threads: int = 1) -> Ints:
     """Clusters that explain little die out, for as long as `least` remain."""
     for _ in range(rounds):
-        clusters = clusters_of(speech, labels)
+        clusters = clusters_of(speech, labels, threads)
         alive = clusters.rows >= min(_FEWEST_ROWS, clusters.rows.max())
-        chosen = _decode(speech, Clusters(clusters.sums[alive], clusters.rows[alive]))
+        chosen = _decode(speech, Clusters(clusters.sums[alive], clusters.rows[alive]), threads)
         kept, chosen = np.unique(chosen, return_inverse=True)
         if len(kept) < least:
             break
@@ -60,14 +62,15 @@ def refine(speech: Speech, labels: Ints, rounds: int, least: int) -> Ints:
     return labels
 
 
-def _decode(speech: Speech, clusters: Clusters) -> Ints:
+def _decode(speech: Speech, clusters: Clusters, threads: int) -> Ints:
     means, prior = clusters.means, np.sqrt(clusters.rows)
     bias = -np.square(means).sum(axis=1) / 2 - _DOUBT * POWER / clusters.rows
-    labels = np.empty(len(speech.points), np.intp)
-    for first in range(0, len(labels), _ROWS_AT_ONCE):
-        part = slice(first, first + _ROWS_AT_ONCE)
+
+    def decoded(part: slice) -> Ints:
         scale = _SCALE * (1 + speech.weights[part]) / 2
         scores = (speech.points[part] @ means.T + bias) * scale[:, None]
         change = np.where(speech.after_pause[part], _CHANGE_AFTER_PAUSE, _CHANGE)
-        labels[part] = _core.state_posteriors(scores, change, prior / prior.sum()).argmax(axis=1)
-    return labels
+        labels: Ints = _core.state_posteriors(scores, change, prior / prior.sum()).argmax(axis=1)
+        return labels
+
+    return np.concatenate(list(map_slices(decoded, len(speech.points), _ROWS_AT_ONCE, threads)))
