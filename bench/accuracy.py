@@ -22,6 +22,7 @@ SETS = (
     "meet56ch",
     "long",
     "shows",
+    "clean",
     "phone",
     "bed",
     "music",

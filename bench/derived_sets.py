@@ -2,8 +2,9 @@
 
     python -m bench.derived_sets CORPORA MUSIC_FOLDER [--seed N]
 
-phone   the first 20 shows through a telephone line
-music   the first 20 shows with jingles, and music 10 dB under the speech that changes every 30 s
+clean   the first 20 shows
+phone   those through a telephone line
+music   those with jingles, and music 10 dB under the speech that changes every 30 s
 bed     the same with one piece of music, looped, for each show
 calls   one-minute calls of two dev voices, each with a room and a handset of its own
 lively  the turns of 20 meetings, spoken by people whose pitch, effort and seat vary by turn
@@ -169,3 +170,4 @@ if __name__ == "__main__":
     write(args.corpora / "lively", lively(args.corpora, False, rng))
     write(args.corpora / "chats", lively(args.corpora, True, rng))
     write(args.corpora / "talks", talks(voices, rng))
+    write(args.corpora / "clean", shows(args.corpora))

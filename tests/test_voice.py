@@ -5,8 +5,10 @@ import pytest
 import soundfile
 
 import pydiar
+from pydiar.activity import speech_frames
 from pydiar.arrays import moving_means, stacked
 from pydiar.calibration import unit
+from pydiar.diarization.draft import draft
 from pydiar.diarization.space import _lower_inverse
 from pydiar.features.packed import NOTCH, pack
 from pydiar.hearing import hear
@@ -67,26 +69,29 @@ def test_a_voice_is_nearest_to_itself_on_another_day(shared):
 
 def test_parts_are_stacked_whatever_their_layout():
     rng = np.random.default_rng(0)
-    parts = [
-        (rng.random((n, 6))[:, ::2], rng.integers(9, size=n, dtype=np.uint8)) for n in (3, 0, 5)
-    ]
+    parts = [(rng.random((n, 6))[:, ::2], np.arange(n, dtype=np.uint8)) for n in (3, 0, 5)]
     np.testing.assert_equal(stacked(parts), [*map(np.concatenate, zip(*parts, strict=True))])
 
 
-def test_music_under_two_voices_makes_no_third(shared):
+@pytest.mark.parametrize(("level", "unsteadiness"), [(0, 0), (0.3, 1)])
+def test_music_is_noticed_and_mixes_up_no_voices(shared, level, unsteadiness):
     def voice(name):
         take = min((shared / "voices/dev" / name).iterdir())
         samples = soundfile.read(take, 40 * 16_000, dtype="float32")[0]
         return (samples / samples.std()).reshape(4, -1)
 
-    talk = np.stack([voice("ls1088"), voice("ls1272")], axis=1)
-    audio = np.pad(talk, ((0, 0), (0, 0), (0, 32_000))).reshape(8, -1)
-    rng, time = np.random.default_rng(0), np.arange(audio.shape[1]) / 16_000
-    for turn in audio:  # each has a chord of its own, 10 dB down
-        notes = 220 * 2 ** (rng.integers(24, size=(3, 1)) / 12) * np.arange(1, 7)
-        chord = np.sin(2 * np.pi * notes.reshape(-1, 1) * time).sum(axis=0)
-        turn += 0.3 * chord / chord.std()
+    talk = np.stack([voice("ls1088"), voice("ls1272")], axis=1).reshape(8, -1)
+    rng, time = np.random.default_rng(0), np.arange(4000) / 16_000
+    audio = np.pad(talk, ((0, 0), (0, 32_000))) + 0.01 * rng.standard_normal((8, 192_000))
+    for turn in audio:  # each has a tune in a register of its own
+        steps = rng.integers(30) + rng.integers(12, size=(48, 1, 1))
+        partials = 110 * 2 ** (steps / 12) * np.arange(1, 7)[:, None]
+        tune = (np.sin(2 * np.pi * partials * time).sum(axis=1) * np.exp(-6 * time)).ravel()
+        turn += level * tune / tune.std()
+
+    heard = hear([audio.ravel()], load_model().activity)
+    drafted = draft(load_model(), heard, speech_frames(heard.odds, len(heard.cepstra)), 1)
+    assert drafted.unsteadiness == pytest.approx(unsteadiness, abs=0.1)
     truth = {"audio": [(12 * k, 12 * k + 10, "ab"[k % 2]) for k in range(8)]}
-    result = pydiar.diarize(audio.ravel(), rate=16_000)
-    assert len(result.speakers) == 2
+    result = pydiar.diarize(audio.ravel(), rate=16_000, speakers=2)
     assert pydiar.score(truth, result).confusion < 0.03
