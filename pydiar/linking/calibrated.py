@@ -31,7 +31,7 @@ def needed_log_ratio(threshold: float | None, people: float) -> float:
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     if not 0 < threshold < 1:
         raise InputError(f"the threshold is a probability between 0 and 1, not {threshold}")
-    return float(np.log(threshold / (1 - threshold) * (5 + people / 6)))
+    return float(np.log(threshold / (1 - threshold) * (9 + people / 6)))
 
 
 def crowd_size(rows: int, found: int) -> float:
