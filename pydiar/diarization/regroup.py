@@ -21,8 +21,8 @@ BIN_ROWS = 50
 PLACE_NATS = 8.0
 """What sharing a place, or taking turns from two, adds to or takes from the log odds."""
 
-_VOICE_NATS = 2.0
-_SOUND_WEIGHT = 0.6  # cells are chosen by their sound, which makes its evidence overconfident
+_VOICE_NATS = 5.0
+_SOUND_WEIGHT = 0.4  # cells are chosen by their sound, which makes its evidence overconfident
 _IN_ONE_RECORDING = Calibration(most_evidence=6, half_seconds=70, most_alike=0.75, spread=0.105)
 _MEMORY_S = 40.0
 _LEAST_COMPANY_S = 2.0
