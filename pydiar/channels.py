@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from pydiar.activity import speech_frames
-from pydiar.arrays import Floats, Ints, Mask, run_means
+from pydiar.arrays import Floats, Ints, Mask, run_means, stacked
 from pydiar.diarization.bleed import advantages, close_channels, decibels, own_sound
 from pydiar.diarization.fast import diarize_voices
 from pydiar.diarization.seating import with_position
@@ -81,8 +81,7 @@ def _hear_each(
     tracks, levels = [], []
     for index in range(len(channels)):
         heard, bands = zip(*parts[index :: len(channels)], strict=True)
-        samples, *arrays = zip(*heard, strict=True)
-        tracks.append(Heard(sum(samples), *map(np.concatenate, arrays)))
+        tracks.append(Heard(sum(one.samples for one in heard), *stacked(one[1:] for one in heard)))
         levels.append(np.concatenate(bands))
     return tracks, run_means(own_sound(np.array(levels)).T, STEP // _FRAMES_PER_LEVEL).T >= 0.5
 
@@ -119,6 +118,6 @@ def _by_track(
         layers[:, ~to_mask(given, frames)] = -1
     cepstra, bands, source = mix.cepstra.copy(), mix.bands.copy(), loudest.repeat(STEP)[:frames]
     for index, track in enumerate(tracks[:-1]):  # a voice is cleanest on its own track
-        own = source == index
-        cepstra[own], bands[own] = track.cepstra[own], track.bands[own]
+        leads = source == index
+        cepstra[leads], bands[leads] = track.cepstra[leads], track.bands[leads]
     return mix._replace(cepstra=cepstra, bands=bands), layers

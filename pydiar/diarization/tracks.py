@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask, runs_at
+from pydiar.arrays import Floats, Ints, Mask, runs_at, stacked
 from pydiar.diarization.fast import diarize_voices
 from pydiar.diarization.regroup import PLACE_NATS, Observed, by_row, regroup, renamed
 from pydiar.hearing import Heard
@@ -108,4 +108,4 @@ def _joined(tracks: Sequence[Heard], kept: Mask) -> Heard:
         (runs_at(track.cepstra, rows, STEP), track.odds[rows], runs_at(track.bands, rows, STEP))
         for track, rows in zip(tracks, map(np.flatnonzero, kept), strict=True)
     ]
-    return Heard(0, *map(np.concatenate, zip(*parts, strict=True)))
+    return Heard(0, *stacked(parts))
