@@ -13,7 +13,7 @@ import numpy as np
 
 import pydiar
 from pydiar import collection, pipeline
-from pydiar.diarization import draft, fast, space
+from pydiar.diarization import draft, fast, merging, space
 from pydiar.io.rttm import read_rttm
 
 REAL = Path(__file__).resolve().parents[2] / "shared/real"
@@ -40,7 +40,7 @@ WITHOUT = {
     "the pauses' directions": (draft, "_pauses", lambda _: np.empty((0, 1), int)),
     "voices in the points": (draft, "with_voices", lambda points, *_: points),
     "the last HMM": (fast, "refine", lambda _, labels, *__: labels),
-    "merging": (fast, "merge_voices", lambda _, labels, *__: labels),
+    "merging": (merging, "merged", lambda labels, *_: labels),
     "second speakers": (fast, "second_speakers", lambda _, labels, __: np.full(len(labels), -1)),
     "the voice network in linking": (pipeline, "_SHARES", (1, 0)),
     "JFA in linking": (pipeline, "_SHARES", (0, 1)),

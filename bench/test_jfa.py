@@ -15,6 +15,7 @@ from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.linking import distance
+from pydiar.linking.dense import inverses
 from pydiar.linking.stats import Statistics
 from pydiar.model import load_model
 from pydiar.training import speech_by_speaker
@@ -127,7 +128,7 @@ def test_ten_minutes_of_statistics_beside_bob(benchmark, jfa, sessions, tmp_path
 def test_hotelling_beside_numpy(benchmark, jfa, clusters):
     """Our time includes the covariances. NumPy is given them, and is scaled from some rows."""
     factors, counts = clusters
-    covariances, frames = jfa.covariances(counts), distance.frames_in(counts)
+    covariances, frames = inverses(jfa.precisions(counts)), distance.frames_in(counts)
     ours = benchmark.pedantic(distance.hotelling, (jfa, factors, counts), rounds=1)
     rows = np.linspace(0, CLUSTERS - 2, SAMPLED_ROWS, dtype=int)
     start = time.process_time()

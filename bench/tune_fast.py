@@ -11,8 +11,8 @@ import numpy as np
 
 from pydiar.activity import speech_frames
 from pydiar.arrays import Floats, Mask
-from pydiar.diarization import counting, overlap
-from pydiar.diarization.draft import ROW, draft
+from pydiar.diarization import counting, merging, overlap
+from pydiar.diarization.draft import MOST_CLUSTERS, ROW, draft
 from pydiar.diarization.refine import clusters_of, refine
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import open_audio
@@ -53,19 +53,18 @@ def fit(recordings: Iterable[tuple[Heard, list[Turn]]]) -> tuple[Floats, Floats]
         rows, rows_of_speech, odds, labels, *_ = drafted
         truth = talking(turns, len(speech))[rows]
         alone = truth & (truth.sum(axis=1, keepdims=True) == 1)
-        final = None
-        for groups, pair, cues in counting.merges(rows_of_speech, labels, drafted.voices()):
+        offered = list(merging.merges(drafted))
+        for groups, pair, cues, _ in offered:
             small, large = sorted((groups[labels] == side for side in pair), key=np.sum)
             talk = alone[small].sum(axis=0)
             same = talk.argmax() == alone[large].sum(axis=0).argmax()
             nobodys = talk.max() < 0.4 * small.sum()
             weight = np.sqrt(10 * small.mean())  # between counting speakers and counting seconds
             merges.append((cues[None], np.array([same or nobodys]), np.array([weight])))
-            if final is None and cues @ counting.MERGE_WEIGHTS < 0:
-                final = np.unique(groups, return_inverse=True)[1][labels]
-        if final is None:
+        final = merging.merged(labels, offered, (1, MOST_CLUSTERS))
+        if not final.any():
             continue
-        final = refine(rows_of_speech, final, 2, 1)
+        final = refine(rows_of_speech, final, 1)
         clusters = clusters_of(rows_of_speech, final)
         speakers = np.arange(len(clusters.rows))
         who = [alone[final == speaker].sum(axis=0).argmax() for speaker in speakers]

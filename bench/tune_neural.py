@@ -32,7 +32,7 @@ def examples(networks, samples, turns) -> Iterator[tuple]:
     drafted = draft(model, heard, speech, 1)
     truth = talking(turns, len(speech))[drafted.rows]
     alone = truth & (truth.sum(axis=1, keepdims=True) == 1)
-    for groups, pair, cues in merges(drafted, listener.local, listener.sample):
+    for groups, pair, cues, _ in merges(drafted, listener.local, listener.sample):
         small, large = sorted((groups[drafted.labels] == side for side in pair), key=np.sum)
         talk = alone[small].sum(axis=0)
         right = talk.argmax() == alone[large].sum(axis=0).argmax() or talk.max() < 0.3 * small.sum()

@@ -56,6 +56,9 @@ class Projector:
     ) -> Floats:
         """For each run of `step` frames, the sum of share * (x - mean) * scale @ loadings."""
 
+def inverse_cholesky(matrix: Floats) -> Floats:
+    """The inverse of the lower triangle L, where the matrix is L @ L.T."""
+
 def positive_inverses(matrices: Floats, blas: object) -> Floats:
     """Of a stack of symmetric positive definite matrices, in double precision."""
 
@@ -83,6 +86,12 @@ def cheapest_path(costs: Sequence[tuple[Ints, Floats]], shortest: int, change: f
 
     Frame t costs speaker k the sum of `table[rows[t], k]` over the (rows, table) pairs.
     """
+
+# speakers.cpp
+def speaker_merges(
+    bonds: Floats, rows: Floats, noise_power: float, unsteadiness: float, weights: Floats
+) -> tuple[Ints, Floats]:
+    """Every merge of a recording's clusters, as (kept, absorbed), and the cues that chose it."""
 
 # linkage.cpp
 

@@ -22,6 +22,27 @@ def sums_by_label(rows: Floats, labels: Ints) -> Floats:
     return sums
 
 
+def quantile(values: Floats, share: float) -> float:
+    """As `np.quantile`, whose overhead is fifty times the work on a clip's values."""
+    below, between = divmod(share * (len(values) - 1), 1)
+    ranks = [int(below), min(int(below) + 1, len(values) - 1)]
+    low, high = np.partition(values, ranks)[ranks].tolist()
+    return float(low + between * (high - low))
+
+
+def edges(values: NDArray[Any], outside: int) -> Ints:
+    """Where the values change, if `outside` comes before and after them."""
+    padded = np.full(len(values) + 2, outside, values.dtype)
+    padded[1:-1] = values
+    return (padded[1:] != padded[:-1]).nonzero()[0]
+
+
+def without_gaps(labels: Ints) -> Ints:
+    """Numbered from 0 in their own order, as `np.unique` would, but without sorting."""
+    numbers: Ints = (np.bincount(labels) > 0).cumsum() - 1
+    return numbers[labels]
+
+
 def runs_at(rows: NDArray[Any], runs: Ints, length: int) -> NDArray[Any]:
     """Those runs of `length` rows, end to end. The last row fills up a run that is short."""
     return rows.take((runs[:, None] * length + np.arange(length)).ravel(), axis=0, mode="clip")

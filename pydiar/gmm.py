@@ -27,6 +27,11 @@ class Gmm:
         """Frames are measured from here, so that their squares fit single precision."""
         return np.average(self.means, axis=0, weights=self.weights).astype(np.float32)
 
+    @cached_property
+    def standardiser(self) -> tuple[Floats, Floats]:
+        """Each component's offset from the `centre`, and the inverse of its sigmas."""
+        return self.means - self.centre, self.variances**-0.5
+
     def log_likelihoods(self, frames: Floats) -> Floats:
         """One value per frame."""
         return _core.mixture_moments(frames, self.centre, *self.scorer, 0)[1]

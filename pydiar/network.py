@@ -55,10 +55,10 @@ class Network:
             part = out[first : first + _ROWS_AT_ONCE]
             start = first * STEP - self.margin // 2
             end = start + len(part) * STEP + self.margin
-            values = frames[max(start, 0) : end]
-            if start < 0 or end > len(frames):
-                beyond = max(-start, 0), max(end - len(frames), 0)
-                values = np.pad(values, (beyond, (0, 0)), "symmetric")
+            values = frames[start:end]
+            if start < 0 or end > len(frames):  # mirrored at the ends
+                there_and_back = np.arange(start, end) % (period := 2 * len(frames))
+                values = frames.take(np.minimum(there_and_back, period - 1 - there_and_back), 0)
             for kernel in self._kernels:
                 values = kernel(values)
             part[:] = values

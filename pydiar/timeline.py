@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Ints, Mask
+from pydiar.arrays import Ints, Mask, edges
 
 SAMPLE_RATE = 16_000
 FRAME_RATE = 100
@@ -31,7 +31,7 @@ def to_frame(seconds: float) -> int:
 
 def runs(mask: Mask) -> Ints:
     """The (start, end) indices of each run of true values, one row a run."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    return edges(mask, False).reshape(-1, 2)
 
 
 def to_mask(turns: Iterable[Turn], frames: int) -> Mask:
@@ -44,11 +44,11 @@ def to_mask(turns: Iterable[Turn], frames: int) -> Mask:
 
 def to_turns(labels: Ints, names: Sequence[str]) -> list[Turn]:
     """The turns in a label per frame, where a label indexes `names` and -1 is nobody."""
-    edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
+    bounds = edges(labels, -1)
     return [
         Turn(start / FRAME_RATE, end / FRAME_RATE, names[label])
         for start, end, label in zip(
-            edges[:-1].tolist(), edges[1:].tolist(), labels[edges[:-1]].tolist(), strict=True
+            bounds[:-1].tolist(), bounds[1:].tolist(), labels[bounds[:-1]].tolist(), strict=True
         )
         if label >= 0
     ]

@@ -46,6 +46,7 @@ CALLS = {
     "delay_and_sum": lambda a, b, c: [reals(a, b * c + 4), indices(a, b), reals(a, b), c, 2],
     "gcc_phat": lambda a, b, c: [reals(min(a, 3), 2064 + b), 0, reals(2064), 9, 8 + c],
     "hotelling": lambda a, b, c: [reals(a, b), reals(a) + 2, [(np.eye(b), 0.5)] * a, 2],
+    "inverse_cholesky": lambda a, b, c: [reals(a, 1) * np.eye(a)],
     "link_centroids": lambda a, b, c: [
         *(reals(a, b), reals(a), False, True, 0.0),
         *(np.array([[0, a - 1]]), c, 2),
@@ -58,6 +59,7 @@ CALLS = {
     "mutual_products": lambda a, b, c: [reals(a, b), reals(a, b), _blas.routines, 2],
     "nearest_means": lambda a, b, c: [reals(a, c), reals(b, c)],
     "positive_inverses": lambda a, b, c: [reals(a, 1, 1) * np.eye(b), _blas.routines],
+    "speaker_merges": lambda a, b, c: [reals(a, a, 4), reals(a), 300.0, 0.5, reals(14)],
     "state_posteriors": lambda a, b, c: [reals(a, b), reals(a), reals(b)],
     "tally_errors": lambda a, b, c: [*spans(a, b), *spans(c, b), *spans(a, b), 1, False],
     "track_delays": lambda a, b, c: [reals(a, b, 15 + c), reals(a), 0.1],

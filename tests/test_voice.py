@@ -6,10 +6,9 @@ import soundfile
 
 import pydiar
 from pydiar.activity import speech_frames
-from pydiar.arrays import moving_means, stacked
+from pydiar.arrays import moving_means, quantile, stacked
 from pydiar.calibration import unit
 from pydiar.diarization.draft import draft
-from pydiar.diarization.space import _lower_inverse
 from pydiar.features.packed import NOTCH, pack
 from pydiar.hearing import hear
 from pydiar.model import load_model
@@ -39,10 +38,11 @@ def test_moving_means_equal_numpy(count):
     np.testing.assert_allclose(moving_means(rows, weights, 4), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("size", [1, 33, 215])
-def test_a_triangle_is_inverted(size):
-    lower = np.eye(size) + np.tril(np.random.default_rng(0).random((size, size))) / 10
-    np.testing.assert_allclose(_lower_inverse(lower), np.linalg.inv(lower), atol=1e-9)
+@pytest.mark.parametrize("count", [1, 2, 7, 100])
+@pytest.mark.parametrize("share", [0, 0.5, 0.75, 1])
+def test_a_quantile_equals_numpys(count, share):
+    values = np.random.default_rng(count).standard_normal(count)
+    assert quantile(values, share) == pytest.approx(np.quantile(values, share))
 
 
 def test_a_microphones_colour_changes_no_voice():

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "algorithms/cholesky.hpp"
 #include "algorithms/dense.hpp"
 #include "algorithms/hotelling.hpp"
 #include "algorithms/mixture.hpp"
@@ -61,6 +62,20 @@ Array<float> rows_of(const Projector& projector, Array<float> frames, Array<floa
                       rows.mutable_data(), workers);
   }
   return rows;
+}
+
+Array<float> inverse_cholesky(Array<float> matrix) {
+  require(matrix.ndim() == 2 && matrix.shape(0) == matrix.shape(1), "the matrix must be square");
+  const Index size = matrix.shape(0), stride = round_up(size, simd::kAddGroup);
+  Array<float> inverse({size, size});
+  {
+    py::gil_scoped_release release;
+    Aligned<float> rows(size * stride);
+    for (Index i = 0; i < size; ++i) std::copy_n(matrix.data(i), size, &rows[i * stride]);
+    invert_cholesky(rows.data(), size, stride);
+    for (Index i = 0; i < size; ++i) std::copy_n(&rows[i * stride], size, inverse.mutable_data(i));
+  }
+  return inverse;
 }
 
 const Blas& routines_in(const py::capsule& capsule) {
@@ -137,6 +152,7 @@ const Topic topic([](py::module_& module) {
   py::class_<Projector>(module, "Projector")
       .def(py::init(&projector_of), "loadings"_a, "means"_a, "scales"_a)
       .def("rows", &rows_of, "frames"_a, "origin"_a, "weights"_a, "bias"_a, "step"_a);
+  module.def("inverse_cholesky", &inverse_cholesky, "matrix"_a);
   module.def("positive_inverses", &inverses_of, "matrices"_a, "blas"_a);
   module.def("mutual_products", &products_of, "left"_a, "right"_a, "blas"_a, "jobs"_a);
   module.def("hotelling", &hotelling_of, "means"_a, "sizes"_a, "covariances"_a, "jobs"_a);

@@ -60,6 +60,13 @@ void tile(const ProductOf<Value>& p, Index row, Index column) {
   }
 }
 
+// The rows that are left, in one pass over the weights.
+template <int kMostRows, class Value>
+void last_tile(const ProductOf<Value>& p, Index row, Index rows, Index column) {
+  if (rows == kMostRows) return tile<kMostRows>(p, row, column);
+  if constexpr (kMostRows > 1) last_tile<kMostRows - 1>(p, row, rows, column);
+}
+
 template <class Value>
 void by_tiles(const ProductOf<Value> p) {  // a copy cannot alias the output
   for (Index first = 0; first < p.rows; first += kRowsPerBlock) {
@@ -67,7 +74,7 @@ void by_tiles(const ProductOf<Value> p) {  // a copy cannot alias the output
     for (Index column = 0; column < p.columns; column += kPanel) {
       Index row = first;
       for (; row + kTileRows <= end; row += kTileRows) tile<kTileRows>(p, row, column);
-      for (; row < end; ++row) tile<1>(p, row, column);
+      last_tile<kTileRows - 1>(p, row, end - row, column);
     }
   }
 }

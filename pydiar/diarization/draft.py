@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask, moving_means, run_means, runs_at, stacked
-from pydiar.diarization.counting import Voices, over_cluster
+from pydiar.arrays import Floats, Ints, Mask, moving_means, quantile, run_means, runs_at, stacked
+from pydiar.diarization.counting import over_cluster
 from pydiar.diarization.refine import Speech, refine
 from pydiar.diarization.space import whiten, with_voices
 from pydiar.features.bands import BANDS
@@ -31,8 +31,8 @@ _PAUSE_ROWS, _PAUSE_EVERY_ROWS, _MOST_PAUSES = 4, 40, 200
 _CHANNEL_ROWS = 10
 """The mean of so many rows on either side stands for the channel, and for any music."""
 _VOICE_SHARE = 0.5
-_HEARD_SHARE, _HEARD_ROWS, _PIECE_ROWS = 0.35, (24, 160), 8
-"""Of each cluster, for its voice."""
+_HEARD_SHARE, _LEAST_HEARD, _MOST_HEARD, _PIECE_ROWS = 0.35, 24, 160, 8
+"""Of each cluster's rows, for its voice."""
 _ROWS_AT_ONCE = 1536
 
 _to_spectra = cosine_transform(BANDS, BANDS - 1)
@@ -45,22 +45,21 @@ class Draft(NamedTuple):
     overlap_odds: Floats
     labels: Ints
     unsteadiness: float
-    """Of the background, from 0 to 1."""
+    """Of the background, from 0 to 1. The more it changes, the less the points' distance says."""
     listen: Callable[[Ints], Floats]
     """The voice network's vector for each of some rows of speech."""
 
-    def voices(self) -> Voices:
-        """From a sample of each cluster, or from all of it where the network has heard it all."""
+    def voices(self) -> Floats:
+        """A vector for each cluster: from a sample, unless the network has heard it all."""
         samples, usual = [], len(self.labels) / (self.labels.max() + 1)
         for label in range(self.labels.max() + 1):
             own = np.flatnonzero(self.labels == label)
             if np.count_nonzero(clean := self.speech.weights[own] == 1):
                 own = own[clean]
-            most = int(np.clip(_HEARD_SHARE * max(len(own), usual), *_HEARD_ROWS))
+            most = min(max(int(_HEARD_SHARE * max(len(own), usual)), _LEAST_HEARD), _MOST_HEARD)
             samples.append(own if self.unsteadiness else spread(own, most, _PIECE_ROWS))
         firsts = np.cumsum([0, *map(len, samples[:-1])])
-        sums = np.add.reduceat(self.listen(np.concatenate(samples)), firsts)
-        return Voices(sums, self.unsteadiness)
+        return np.add.reduceat(self.listen(np.concatenate(samples)), firsts)
 
 
 def draft(model: Model, heard: Heard, speech: Mask, least: int, threads: int = 1) -> Draft:
@@ -98,7 +97,7 @@ def draft(model: Model, heard: Heard, speech: Mask, least: int, threads: int = 1
     spoken = Speech(points, weights, np.diff(rows, prepend=-2) > 1)
     clusters = min(3 + round(np.sqrt(len(rows) * ROW / FRAME_RATE)), MOST_CLUSTERS)
     labels = over_cluster(spoken, max(clusters, least + 2), threads)
-    labels = refine(spoken, labels, 2, least, threads)
+    labels = refine(spoken, labels, least, threads)
     return Draft(rows, spoken, odds[rows, 1], labels, unsteadiness, listen)
 
 
@@ -106,7 +105,7 @@ def _clean(odds: Floats) -> Mask:
     """Where one person surely speaks."""
     speech_odds, overlap_odds = odds.T
     # Music or a crowd can pass for a second voice throughout, and must leave something clean.
-    one_voice = overlap_odds < max(np.percentile(overlap_odds, 75), 0)
+    one_voice = overlap_odds < max(quantile(overlap_odds, 0.75), 0)
     clean: Mask = one_voice & (speech_odds > _SURE_OF_SPEECH)
     return clean if clean.sum() >= 10 else np.ones_like(clean)
 

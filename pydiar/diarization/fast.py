@@ -5,16 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from pydiar.arrays import Ints, Mask, run_means
-from pydiar.diarization.counting import countable, merge_voices
+from pydiar.diarization.counting import countable
 from pydiar.diarization.draft import MOST_CLUSTERS, ROW, Draft, draft
+from pydiar.diarization.merging import merge_voices
 from pydiar.diarization.overlap import second_speakers
 from pydiar.diarization.refine import refine
 from pydiar.hearing import Heard
 from pydiar.model import Model
-
-
-def by_voice(drafted: Draft, speakers: tuple[int, int]) -> Ints:
-    return merge_voices(drafted.speech, drafted.labels, drafted.voices(), speakers)
 
 
 def diarize_voices(
@@ -23,7 +20,7 @@ def diarize_voices(
     speech: Mask,
     speakers: tuple[int, int] | None,
     threads: int = 1,
-    merge: Callable[[Draft, tuple[int, int]], Ints] = by_voice,
+    merge: Callable[[Draft, tuple[int, int]], Ints] = merge_voices,
 ) -> Ints:
     """Layers x frames of labels: the leading speaker, then any second one."""
     least, most = countable(speakers or (1, MOST_CLUSTERS), speech)
@@ -33,7 +30,7 @@ def diarize_voices(
         layers[0, speech] = np.arange(speech.sum()) * least // speech.sum()
         return layers
     drafted = draft(model, heard, speech, least, threads)
-    leading = refine(drafted.speech, merge(drafted, (least, most)), 2, least, threads)
+    leading = refine(drafted.speech, merge(drafted, (least, most)), least, threads)
     second = second_speakers(drafted.speech, leading, drafted.overlap_odds)
     by_row = np.full((2, -(-len(speech) // ROW)), -1, np.int16)
     by_row[:, drafted.rows] = leading, second

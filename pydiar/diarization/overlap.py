@@ -16,7 +16,10 @@ _ROWS_AT_ONCE = 4096
 
 def second_speakers(speech: Speech, labels: Ints, odds: Floats) -> Ints:
     """A label or -1 for each row. `odds` are the network's, that two speak."""
-    second, clusters = np.full(len(labels), -1), clusters_of(speech, labels)
+    second = np.full(len(labels), -1)
+    if not labels.any():
+        return second
+    clusters = clusters_of(speech, labels)
     candidates = np.flatnonzero(odds > LEAST_ODDS)
     for first in range(0, len(candidates), _ROWS_AT_ONCE):
         rows = candidates[first : first + _ROWS_AT_ONCE]

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, without_gaps
 from pydiar.diarization.relevance import Posteriors, distributions
 from pydiar.gmm import train_gmm
 
@@ -55,7 +55,7 @@ def realign(labels: Ints, costs: Callable[[Ints], Costs], shortest: int, least: 
         path = _with_enough_speakers(path, labels, min(least, count))
         if np.array_equal(path, labels):
             break
-        labels = (np.cumsum(np.bincount(path) > 0, dtype=np.int32) - 1)[path]
+        labels = without_gaps(path)
     return labels
 
 

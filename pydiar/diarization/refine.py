@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar.arrays import Floats, Ints, Mask, without_gaps
 from pydiar.diarization.space import POWER
 from pydiar.threads import map_slices
 
@@ -16,6 +16,7 @@ _DOUBT = 0.7
 """A small cluster's mean is mostly its own rows' noise, which must not count as a good fit."""
 _CHANGE, _CHANGE_AFTER_PAUSE = 0.02, 0.5
 _FEWEST_ROWS = 2
+_ROUNDS = 2
 _ROWS_AT_ONCE = 8192
 
 
@@ -49,16 +50,15 @@ def clusters_of(speech: Speech, labels: Ints, threads: int = 1) -> Clusters:
     return Clusters(sums, np.bincount(labels, speech.weights).astype(np.float32))
 
 
-def refine(speech: Speech, labels: Ints, rounds: int, least: int, threads: int = 1) -> Ints:
+def refine(speech: Speech, labels: Ints, least: int, threads: int = 1) -> Ints:
     """Clusters that explain little die out, for as long as `least` remain."""
-    for _ in range(rounds):
+    for _ in range(_ROUNDS if labels.any() else 0):
         clusters = clusters_of(speech, labels, threads)
         alive = clusters.rows >= min(_FEWEST_ROWS, clusters.rows.max())
         chosen = _decode(speech, Clusters(clusters.sums[alive], clusters.rows[alive]), threads)
-        kept, chosen = np.unique(chosen, return_inverse=True)
-        if len(kept) < least:
+        if np.count_nonzero(np.bincount(chosen)) < least:
             break
-        labels = chosen
+        labels = without_gaps(chosen)
     return labels
 
 

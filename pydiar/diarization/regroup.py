@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar.arrays import Floats, Ints, Mask, without_gaps
 from pydiar.calibration import Calibration, unit
 from pydiar.linking.jfa import Jfa
 from pydiar.linking.stats import Statistics
@@ -101,7 +101,7 @@ def regroup(
             sums[kept] += sums[gone]
         prints[kept] = unit(jfa.factors(Statistics(counts[kept, None], deviations[kept, None])))
         owners[owners == gone] = kept
-    return np.unique(owners, return_inverse=True)[1][cells]
+    return without_gaps(owners)[cells]
 
 
 def _cells(observed: Observed) -> tuple[Ints, Ints, Ints]:

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar.arrays import Floats, Ints, Mask, edges
 from pydiar.timeline import runs
 
 MOST_VARIABLES = 640
@@ -65,7 +65,7 @@ class _Soft:
 
     def summed(self, labels: Ints) -> Floats:
         sums = np.zeros((labels.max() + 1, self.table.shape[1]))
-        for start, end in pairwise(np.flatnonzero(np.diff(labels, prepend=-1, append=-1))):
+        for start, end in pairwise(edges(labels, -1)):
             first, last = self.rows[start], self.rows[end - 1]
             repeats = np.bincount(self.rows[start:end] - first)
             sums[labels[start]] += repeats @ self.table[first : last + 1]

@@ -8,7 +8,8 @@ when music comes and goes.
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar import _core
+from pydiar.arrays import Floats, Ints, Mask, quantile
 
 POWER = 200
 """The squared length of a typical point."""
@@ -32,8 +33,8 @@ def whiten(points: Floats, clean: Mask, pauses: Floats) -> float:
     sample = _sample(clean)
     points -= points[sample].mean(axis=0)
     transform = _whitening(points, clean)
-    typical = np.median(np.square(points[sample[::8]] @ transform).sum(axis=1)) + 1e-9
-    transform *= np.sqrt(POWER / typical)
+    typical = quantile(np.square(points[sample[::8]] @ transform).sum(axis=1), 0.5) + 1e-9
+    transform *= (POWER / typical) ** 0.5
     powers = np.zeros(1)
     if len(pauses) > 1:
         _, spreads, axes = np.linalg.svd((pauses - pauses.mean(axis=0)) @ transform, False)
@@ -43,17 +44,19 @@ def whiten(points: Floats, clean: Mask, pauses: Floats) -> float:
         points[first : first + _ROWS_AT_ONCE] = points[first : first + _ROWS_AT_ONCE] @ transform
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points)) + 1e-9
     # A cough is an outlier in every direction, so no point may pull harder than the longest.
-    points *= (np.sqrt(POWER) / np.maximum(np.median(lengths[sample]), lengths / _LONGEST))[:, None]
+    divisors = np.maximum(quantile(lengths[sample], 0.5), lengths / _LONGEST)
+    points *= (POWER**0.5 / divisors)[:, None]
     return min(float(np.log1p(powers.sum() / _CHANCE_POWER)) / _UNSTEADY_NATS, 1)
 
 
 def with_voices(points: Floats, voices: Floats, clean: Mask, share: float) -> Floats:
     """Gives that share of the points' power to the voice network's rows, which music moves less."""
     both = np.hstack([points, voices])
-    both[:, : points.shape[1]] *= np.sqrt(1 - share)
+    both[:, : points.shape[1]] *= (1 - share) ** 0.5
     added, sample = both[:, points.shape[1] :], _sample(clean)
     added -= added[sample].mean(axis=0)
-    added *= np.sqrt(share * POWER / (np.median(np.square(added[sample]).sum(axis=1)) + 1e-9))
+    typical = quantile(np.square(added[sample]).sum(axis=1), 0.5) + 1e-9
+    added *= (share * POWER / typical) ** 0.5
     return both
 
 
@@ -65,19 +68,8 @@ def _whitening(points: Floats, clean: Mask) -> Floats:
     pairs = np.flatnonzero(clean[_LAG:] & clean[:-_LAG])
     pairs = pairs[:: len(pairs) // _MOST_PAIRS + 1]
     changes = points[pairs + _LAG] - points[pairs] if len(pairs) > 2 else points
-    scatter = (changes.T @ changes).astype(np.float64)
+    scatter = changes.T @ changes
     variances = np.diag(scatter) + 1e-6
     scatter *= len(pairs) / (len(pairs) + _PRIOR_PAIRS)
     np.fill_diagonal(scatter, variances)
-    return _lower_inverse(np.linalg.cholesky(scatter)).T.astype(np.float32)
-
-
-def _lower_inverse(lower: Floats) -> Floats:
-    """By halves. NumPy has no triangular solver, and SciPy takes longer to load than a clip."""
-    if (half := len(lower) // 2) < 16:
-        return np.linalg.inv(lower)
-    inverse = np.zeros_like(lower)
-    top = inverse[:half, :half] = _lower_inverse(lower[:half, :half])
-    bottom = inverse[half:, half:] = _lower_inverse(lower[half:, half:])
-    inverse[half:, :half] = -bottom @ lower[half:, :half] @ top
-    return inverse
+    return _core.inverse_cholesky(scatter).T

@@ -11,7 +11,6 @@ from pydiar import _core
 from pydiar.arrays import Floats, Ints
 from pydiar.errors import InputError
 from pydiar.gmm import Gmm
-from pydiar.linking.dense import inverses
 from pydiar.linking.stats import Statistics, accumulate
 from pydiar.linking.subspace import Subspace
 
@@ -47,12 +46,8 @@ class Jfa:
         return factors
 
     def precisions(self, counts: Floats) -> Floats:
-        """The inverses of `covariances`."""
-        return self._joint.precisions(counts)[:, : self.rank, : self.rank]
-
-    def covariances(self, counts: Floats) -> Floats:
         """Of each cluster's speaker factors, with its session factors held fixed (Eq. 4)."""
-        return inverses(self.precisions(counts))
+        return self._joint.precisions(counts)[:, : self.rank, : self.rank]
 
     def rows(self, features: Floats, shift: Floats, step: int = 8) -> Floats:
         """For each run of `step` frames less `shift`, its deviations projected on [V U].
@@ -79,8 +74,7 @@ class Jfa:
 
     @cached_property
     def _projector(self) -> _core.Projector:
-        ubm = self.ubm
-        return _core.Projector(self._loadings, ubm.means - ubm.centre, ubm.variances**-0.5)
+        return _core.Projector(self._loadings, *self.ubm.standardiser)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Gmm, Floats, Floats]]:
         """Leaves the cached tables behind, which are ten times the size."""

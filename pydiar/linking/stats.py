@@ -29,7 +29,7 @@ def accumulate(ubm: Gmm, frames: Floats, labels: Ints, clusters: int) -> Statist
         raise ValueError(f"{len(labels)} labels for {len(frames)} frames")
     order = np.argsort(labels, kind="stable")
     edges = np.searchsorted(labels[order], np.arange(clusters + 1))
-    offsets, scales = ubm.means - ubm.centre, ubm.variances**-0.5
+    offsets, scales = ubm.standardiser
     counts = np.empty((clusters, len(ubm.weights)), np.float32)
     deviations = np.empty((clusters, *ubm.means.shape), np.float32)
     for cluster in range(clusters):

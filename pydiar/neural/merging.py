@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pydiar.arrays import Floats, Ints, Mask, run_means
-from pydiar.diarization.counting import Merge
 from pydiar.diarization.draft import ROW, Draft
+from pydiar.diarization.merging import Merge, merged
 from pydiar.diarization.refine import Speech, clusters_of
 from pydiar.network import STEP
 from pydiar.neural.sample import Sample
@@ -43,18 +43,13 @@ def merges(draft: Draft, local: Floats, sample: Sample) -> Iterator[Merge]:
         if spare > 0 and abs(odds[best]) < _DOUBT and (heard := groups.hear(pair, _MORE_CHUNKS)):
             spare -= heard
             continue
-        yield Merge(groups.of_cluster, tuple(pair), cues[best])
+        yield Merge(groups.of_cluster, tuple(pair), cues[best], odds[best] >= 0)
         groups.join(*pair)
 
 
 def merge_voices(draft: Draft, local: Floats, sample: Sample, speakers: tuple[int, int]) -> Ints:
-    least, most = speakers
-    for made, merge in enumerate(merges(draft, local, sample)):
-        count = len(merge.groups) - made
-        if count <= least or (count <= most and merge.cues @ MERGE_WEIGHTS < 0):
-            labels = np.unique(merge.groups, return_inverse=True)[1][draft.labels]
-            return _without_scraps(draft.speech, labels, least)
-    return np.zeros_like(draft.labels)
+    labels = merged(draft.labels, merges(draft, local, sample), speakers)
+    return _without_scraps(draft.speech, labels, speakers[0])
 
 
 def _without_scraps(speech: Speech, labels: Ints, least: int) -> Ints:

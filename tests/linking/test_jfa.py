@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pydiar.errors import InputError
+from pydiar.linking.dense import inverses
 from pydiar.linking.jfa import Jfa
 from pydiar.linking.stats import accumulate
 
@@ -31,7 +32,7 @@ def test_posteriors_match_numpy(rank, clusters):
     np.testing.assert_allclose(jfa.factors(statistics), expected, atol=1e-4)
     precisions = [oracle.precision(jfa.speaker_loadings, row) for row in statistics.counts]
     np.testing.assert_allclose(
-        jfa.covariances(statistics.counts), np.linalg.inv(precisions), atol=1e-6
+        inverses(jfa.precisions(statistics.counts)), np.linalg.inv(precisions), atol=1e-6
     )
 
 
@@ -90,7 +91,7 @@ def test_no_speech_gives_the_prior():
     assert jfa.factors(jfa.statistics(*nothing, 0)).shape == (0, 5)
     statistics = jfa.statistics(*nothing, 1)
     assert not jfa.factors(statistics).any()
-    np.testing.assert_array_equal(jfa.covariances(statistics.counts)[0], np.eye(5))
+    np.testing.assert_array_equal(jfa.precisions(statistics.counts)[0], np.eye(5))
 
 
 def test_storing_hardly_changes_the_factors(tmp_path):
