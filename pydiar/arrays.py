@@ -1,7 +1,7 @@
 """Array types, and what NumPy lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def slices(count: int, size: int) -> Iterator[slice]:
+    """Over `count` rows, a few at a time, so that what is computed from them stays in the cache."""
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def sums_by_label(rows: Floats, labels: Ints) -> Floats:

@@ -4,6 +4,7 @@ After BeamformIt (Anguera, Wooters and Hernando, 2007).
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,12 +70,12 @@ class _Beamformer:
 
     def steer(self, piece: Piece) -> Beam:
         powers = _powers(piece)
-        cleanness = self._cleanness(powers)
+        self._loudest = np.maximum(self._loudest, powers.max(axis=1))
         if _are_copies(piece.own):
             self._weights = None
             delays = np.zeros((len(powers), -(-piece.length // self._hop)), np.float32)
             return Beam(mixed(piece.own.T), powers, delays, None)
-        loudness = np.log(powers + 1e-30).sum(axis=0)
+        cleanness, loudness = self._cleanness(powers), np.log(powers + 1e-30).sum(axis=0)
         if self._reference is None:
             self._reference = int(self._merits(piece, loudness, cleanness).argmax())
         correlations, delays, heights = self._track(piece, self._reference)
@@ -105,7 +106,6 @@ class _Beamformer:
 
     def _cleanness(self, powers: Floats) -> Floats:
         """From 0, for a channel that is dead or holds only steady noise, to 1."""
-        self._loudest = np.maximum(self._loudest, powers.max(axis=1))
         noise = np.quantile(powers, 0.1, axis=1) + 1e-30
         cleanness: Floats = np.clip((self._loudest / noise - 1) / _CLEAN_RATIO, 1e-6, 1)
         return cleanness
@@ -129,13 +129,12 @@ class _Beamformer:
         """A channel counts as far as it is clean and has lately agreed with the reference."""
         agreement = np.maximum(np.abs(heights), self._least_height / 2)
         agreement[self._reference] = agreement.max(axis=0)
-        hops = np.arange(heights.shape[1]) * self._hop / SAMPLE_RATE
-        nearby = np.exp(-np.abs(hops[:, None] - hops))
-        weights = np.square(agreement @ nearby) * cleanness[:, None]
+        hops = heights.shape[1]
+        weights = np.square(agreement @ _nearness(self._hop)[:hops, :hops]) * cleanness[:, None]
         # A microphone that mostly agrees, but is suddenly loud by itself, has been knocked.
         agrees = agreement >= self._least_height
         knocked = ~agrees & (agrees.mean(axis=1, keepdims=True) > 0.5)
-        weights /= np.where(knocked, np.maximum(self._excess(powers, len(hops)), 1), 1)
+        weights /= np.where(knocked, np.maximum(self._excess(powers, hops), 1), 1)
         signs = np.where(heights.sum(axis=1, keepdims=True) < 0, -1, 1)
         result: Floats = signs * weights / weights.sum(axis=0)
         return result
@@ -151,6 +150,14 @@ class _Beamformer:
         inside = np.maximum.reduceat(ratios, rows[:-1].astype(int), axis=1)
         excess: Floats = np.maximum(inside, ratios[:, last])
         return excess
+
+
+@cache
+def _nearness(hop: int) -> Floats:
+    """Of every two hops in a piece."""
+    seconds = np.arange(0, _PIECE, hop) / SAMPLE_RATE
+    nearness: Floats = np.exp(-np.abs(seconds[:, None] - seconds))
+    return nearness
 
 
 def _powers(piece: Piece) -> Floats:

@@ -5,9 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from numbers import Integral
 
 from pydiar.errors import InputError
+
+_LARGE_BLOCK = 20 * 2**20
 
 
 def usable_jobs(jobs: int | None) -> int:
@@ -38,6 +41,15 @@ def peak_memory_bytes() -> int:
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else 1024 * peak
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spares the tenth of a run that would go to mapping the same pages for every recording.
+
+    glibc keeps twice the largest block that was ever freed; see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(_LARGE_BLOCK)  # Its pages are never touched.
 
 
 @contextmanager

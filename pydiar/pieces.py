@@ -7,7 +7,7 @@ import numpy as np
 
 from pydiar.arrays import Floats
 
-_COPY_AT_ONCE = 2048  # samples; transposing is fast while both sides stay in the cache
+_COPY_AT_ONCE = 2**15  # values; transposing is fast while both sides stay in the cache
 
 
 class Piece(NamedTuple):
@@ -29,7 +29,7 @@ def pieces(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Itera
         if held is None:
             held = np.zeros((*block.shape[1:], width), np.float32)
         while len(block):
-            count = min(len(block), width - filled, _COPY_AT_ONCE)
+            count = min(len(block), width - filled, _COPY_AT_ONCE // block[0].size)
             held[..., filled : filled + count] = block[:count].T
             block, filled = block[count:], filled + count
             if filled == width:

@@ -17,6 +17,7 @@ from pydiar.hearing import Heard, hear
 from pydiar.io.audio import Audio
 from pydiar.io.tracks import open_recording
 from pydiar.linking.stats import Statistics
+from pydiar.machine import keep_freed_memory
 from pydiar.model import Model, load_model
 from pydiar.neural.listener import Listener
 from pydiar.neural.networks import load_networks
@@ -44,6 +45,7 @@ class Task:
 
 
 def summarize(settings: Settings, recording: str, task: Task) -> Diarization:
+    keep_freed_memory()
     model = load_model(settings.model)
     path = task.source if isinstance(task.source, Path) else None
     audio = open_recording(task.source) if isinstance(task.source, Path) else task.source

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, slices
 from pydiar.diarization.refine import Clusters, Speech, clusters_of
 
 OVERLAP_WEIGHTS = np.array([-2.99, 0.3, 6.67, 1.88, -0.01])
@@ -21,8 +21,8 @@ def second_speakers(speech: Speech, labels: Ints, odds: Floats) -> Ints:
         return second
     clusters = clusters_of(speech, labels)
     candidates = np.flatnonzero(odds > LEAST_ODDS)
-    for first in range(0, len(candidates), _ROWS_AT_ONCE):
-        rows = candidates[first : first + _ROWS_AT_ONCE]
+    for part in slices(len(candidates), _ROWS_AT_ONCE):
+        rows = candidates[part]
         scores = overlap_cues(speech, clusters, labels, odds, rows) @ OVERLAP_WEIGHTS
         scores[np.arange(len(rows)), labels[rows]] = -np.inf
         # A wrong guess is no worse than none, so it need only be likelier than no overlap at all.

@@ -9,7 +9,7 @@ when music comes and goes.
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints, Mask, quantile
+from pydiar.arrays import Floats, Ints, Mask, quantile, slices
 
 POWER = 200
 """The squared length of a typical point."""
@@ -40,8 +40,8 @@ def whiten(points: Floats, clean: Mask, pauses: Floats) -> float:
         _, spreads, axes = np.linalg.svd((pauses - pauses.mean(axis=0)) @ transform, False)
         powers = np.maximum(spreads**2 / len(pauses) - _CHANCE_POWER, 0)
         transform -= (transform @ axes.T * (1 - 1 / np.sqrt(1 + 2 * powers))) @ axes
-    for first in range(0, len(points), _ROWS_AT_ONCE):
-        points[first : first + _ROWS_AT_ONCE] = points[first : first + _ROWS_AT_ONCE] @ transform
+    for part in slices(len(points), _ROWS_AT_ONCE):
+        points[part] = points[part] @ transform
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points)) + 1e-9
     # A cough is an outlier in every direction, so no point may pull harder than the longest.
     divisors = np.maximum(quantile(lengths[sample], 0.5), lengths / _LONGEST)

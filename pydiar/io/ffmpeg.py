@@ -25,7 +25,6 @@ _UNTIMED_FORMATS = {"mp3", "aac"}  # Bare frames, one after another, without tim
 _JITTER_SECONDS = 0.02
 _SLACK_SECONDS = 0.25  # Codecs pad both ends.
 _MOST_GAPS_LISTED = 5
-_GATHERED = BLOCK // 4  # Its copies stay in the cache, and the allocator reuses their memory.
 
 _Timed = tuple[float, av.AudioFrame]
 
@@ -183,7 +182,7 @@ def _gathered(frames: Iterator[_Timed], name: str) -> Iterator[tuple[float, Bloc
     count = 0
     for time, frame in frames:
         frame.pts = None  # The queue would refuse rounded timestamps.
-        if count and (count >= _GATHERED or time > end + _JITTER_SECONDS):
+        if count and (count >= BLOCK or time > end + _JITTER_SECONDS):
             yield start, _drained(queue, name)
             count = 0
         try:

@@ -16,6 +16,7 @@ BLOCK = 2**18
 
 _LARGEST_SAMPLE = 2.0**32  # Floats may be on an integer's scale; beyond it, powers overflow.
 _INVERTED_BELOW = -0.5
+_CODING_NOISE = 1e-4  # of the signal's power
 
 
 class Block(NamedTuple):
@@ -27,7 +28,7 @@ class Block(NamedTuple):
 def to_float(samples: NDArray[Any], name: str) -> Floats:
     """Integers are scaled to ±1; floats are checked."""
     if samples.dtype.kind == "f":
-        if not (samples.min() >= -_LARGEST_SAMPLE and samples.max() <= _LARGEST_SAMPLE):
+        if not _are_usable(samples):
             raise InputError(f"{name}: holds samples that are NaN, infinite or absurdly large")
         return samples.astype(np.float32, copy=False)
     result: Floats = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
@@ -36,13 +37,19 @@ def to_float(samples: NDArray[Any], name: str) -> Floats:
     return result
 
 
+def _are_usable(samples: Floats) -> bool:
+    flat = samples.ravel("K")
+    if float(np.vdot(flat, flat)) <= _LARGEST_SAMPLE:  # all usual audio, in a quarter of the time
+        return True
+    return float(np.abs(flat).max()) <= _LARGEST_SAMPLE
+
+
 def mixed(samples: Floats) -> Floats:
     """The mean of the channels, with any that would cancel the loudest one inverted first."""
     channels = samples.shape[1]
     if channels == 1:
         return samples[:, 0]
-    some = np.ascontiguousarray(samples[:: 1 + len(samples) // 4096].T, np.float64)
-    covariance = np.cov(some, ddof=0)
+    covariance = np.cov(_some(samples), ddof=0)
     levels = np.sqrt(covariance.diagonal())
     loudest = levels.argmax()
     inverted = covariance[loudest] < _INVERTED_BELOW * levels * levels[loudest]
@@ -58,9 +65,37 @@ def with_channels(samples: Floats, channels: int) -> Floats:
 
 def resampled(blocks: Iterable[Block], channels: int) -> Iterator[Floats]:
     """The blocks at 16 kHz. Rate and channels may change midway, as in files that were joined."""
-    for rate, run in groupby(blocks, lambda block: block.rate):
-        parts = (with_channels(block.samples, channels) for block in run)
-        yield from parts if rate == SAMPLE_RATE else _converted(parts, rate, channels)
+    for (rate, distinct), run in groupby(_distinct(blocks, channels), _format):
+        parts = (block.samples for block in run)
+        for part in parts if rate == SAMPLE_RATE else _converted(parts, rate, distinct):
+            yield with_channels(part, channels)
+
+
+def _format(block: Block) -> tuple[float, int]:
+    return block.rate, block.samples.shape[1]
+
+
+def _distinct(blocks: Iterable[Block], channels: int) -> Iterator[Block]:
+    """One channel stands for all until they first differ, since mono is often saved as stereo."""
+    differ = False
+    for samples, rate in blocks:
+        samples = with_channels(samples, channels)
+        differ = differ or not _are_equal(samples)
+        yield Block(samples if differ else samples[:, :1], rate)
+
+
+def _are_equal(samples: Floats) -> bool:
+    """But for a codec's noise."""
+    if samples.shape[1] == 1:
+        return True
+    some = _some(samples)
+    some -= some.mean(axis=1, keepdims=True)
+    return bool(np.square(some - some[0]).sum() <= _CODING_NOISE * (some[0] @ some[0]))
+
+
+def _some(samples: Floats) -> Floats:
+    """Enough to compare the channels by, with a row for each."""
+    return np.array(samples[:: 1 + len(samples) // 4096].T, np.float64, order="C")
 
 
 def _converted(parts: Iterable[Floats], rate: float, channels: int) -> Iterator[Floats]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, sums_by_label
+from pydiar.arrays import Floats, Ints, slices, sums_by_label
 from pydiar.calibration import Calibration, pooling_weight, unit
 from pydiar.errors import InputError
 from pydiar.linking.tree import Tree, cut, merge_similar
@@ -58,9 +58,8 @@ def centre(
     people = unit(pooled(vectors[sample], calibration.evidence(seconds[sample]), labels))
     trust = len(people) / (len(people) + _PRIOR_PEOPLE)
     shared = trust * people.mean(axis=0)
-    for first in range(0, len(vectors), _ROWS_AT_ONCE):
-        part = vectors[first : first + _ROWS_AT_ONCE]
-        part[:] = unit(part) - shared
+    for rows in slices(len(vectors), _ROWS_AT_ONCE):
+        vectors[rows] = unit(vectors[rows]) - shared
     left = calibration.without(calibration.offset * (1 - (1 - trust) ** 2))
     left = left.adapted(vectors, recordings)
     return replace(left, offset=max(left.offset, 0))
@@ -132,8 +131,8 @@ def pooled(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
     """Each label's weighted sum of unit voiceprints."""
     order, weights = np.argsort(labels, kind="stable"), pooling_weight(evidence).astype(np.float32)
     sums = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
-    for first in range(0, len(order), _ROWS_AT_ONCE):
-        rows = order[first : first + _ROWS_AT_ONCE]
+    for some in slices(len(order), _ROWS_AT_ONCE):
+        rows = order[some]
         lowest = labels[rows[0]]
         part = sums_by_label(unit(vectors[rows]) * weights[rows, None], labels[rows] - lowest)
         sums[lowest : lowest + len(part)] += part
@@ -146,8 +145,7 @@ def confidences(
     """Of each row against the other rows with its label, under the prior of `crowd` people."""
     sums, weights = pooled(vectors, evidence, labels), pooling_weight(evidence).astype(np.float32)
     cosines = np.empty(len(labels))
-    for first in range(0, len(labels), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
+    for rows in slices(len(labels), _ROWS_AT_ONCE):
         own = unit(vectors[rows])
         others = unit(sums[labels[rows]] - weights[rows, None] * own)
         cosines[rows] = np.einsum("ij,ij->i", own, others)

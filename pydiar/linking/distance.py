@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats
+from pydiar.arrays import Floats, slices
 from pydiar.errors import InputError
 from pydiar.linking.dense import inverses, mutual_products
 from pydiar.linking.jfa import Jfa
@@ -39,8 +39,7 @@ def symmetric_kl(jfa: Jfa, factors: Floats, counts: Floats, jobs: int = 1) -> Fl
     rows, columns = np.triu_indices(jfa.rank)
     repeats = np.where(rows == columns, 1.0, 2.0)
     moments, coefficients = np.empty((2, len(factors), len(rows) + jfa.rank + 1))
-    for first in range(0, len(factors), _BATCH):
-        batch = slice(first, first + _BATCH)
+    for batch in slices(len(factors), _BATCH):
         y, precisions = factors[batch].astype(np.float64), jfa.precisions(counts[batch])
         squares = inverses(precisions) + y[:, :, None] * y[:, None]
         pulls = np.einsum("ijk,ik->ij", precisions, y)
@@ -68,8 +67,8 @@ def hotelling(jfa: Jfa, factors: Floats, counts: Floats, jobs: int = 1) -> Float
 def _covariances(subspace: Subspace, counts: Floats) -> Iterator[tuple[Floats, float]]:
     """Each with a floor under the eigenvalues of its correlation matrix."""
     identity = np.eye(subspace.rank, dtype=np.float32)
-    for first in range(0, len(counts), _BATCH):
-        precisions = subspace.precisions(counts[first : first + _BATCH])
+    for batch in slices(len(counts), _BATCH):
+        precisions = subspace.precisions(counts[batch])
         for precision, covariance in zip(precisions, inverses(precisions), strict=True):
             # The inverse of that matrix is I + excess, and no eigenvalue of the excess is larger
             # than the eighth root of the sum of their eighth powers.

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, slices
 from pydiar.errors import InputError
 from pydiar.gmm import Gmm
 from pydiar.linking.stats import Statistics, accumulate
@@ -39,8 +39,7 @@ class Jfa:
         """Each cluster's speaker factors y, estimated jointly with its session factors x."""
         counts, deviations = statistics
         factors = np.empty((len(counts), self.rank), np.float32)
-        for first in range(0, len(counts), _BATCH):
-            rows = slice(first, first + _BATCH)
+        for rows in slices(len(counts), _BATCH):
             joint = self._joint.means(Statistics(counts[rows], deviations[rows]))
             factors[rows] = joint[:, : self.rank]
         return factors

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, slices
 from pydiar.calibration import Calibration, unit
 from pydiar.linking.calibrated import pooled
 from pydiar.store.voices import base_calibration, to_blob, to_rows
@@ -76,8 +76,7 @@ def likeliest(db: Connection, voices: Floats, calibration: Calibration, count: i
     """For each of these pools, the `count` people it most likely belongs to."""
     people = np.zeros((len(voices), count), np.int64)
     log_ratios = np.full(people.shape, -np.inf)
-    for first in range(0, len(voices), _QUERIES_AT_ONCE):
-        some = slice(first, first + _QUERIES_AT_ONCE)
+    for some in slices(len(voices), _QUERIES_AT_ONCE):
         ids, ratios = _log_ratios(db, voices[some], calibration)
         for rank in range(min(count, len(ids))):
             best = np.arange(len(ratios)), ratios.argmax(axis=1)

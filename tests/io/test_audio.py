@@ -268,6 +268,20 @@ def test_stereo_mixes_to_the_mono_signal(gains, level):
     np.testing.assert_allclose(samples - samples.mean(), level * sweep(1), atol=2e-3)
 
 
+@pytest.mark.parametrize("equal_s", [0, 7, 14])
+def test_channels_that_are_equal_at_first_are_resampled_like_any(equal_s):
+    def both(rate):
+        left = sweep(14, rate)
+        return np.column_stack(
+            [left, left * np.exp(-np.maximum(np.arange(len(left)) / rate - equal_s, 0))]
+        )
+
+    samples = np.concatenate(list(open_audio(both(48_000), 48_000).blocks()))
+    assert samples.shape == (14 * RATE, 2)
+    found, expected = (x.reshape(28, -1, 2).std(axis=1) for x in (samples, both(RATE)))
+    np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
 def test_one_party_per_channel_keeps_both():
     left, right = np.r_[sweep(1), np.zeros(RATE)], np.r_[np.zeros(RATE), sweep(1)]
     np.testing.assert_allclose(open_audio([left, right], RATE).mono(), (left + right) / 2)
@@ -296,6 +310,12 @@ def test_samples_that_are_not_finite_are_refused(tmp_path, value):
     for audio in open_audio(samples, RATE), open_audio(tmp_path / "a.wav"):
         with pytest.raises(InputError, match="NaN, infinite"):
             audio.mono()
+
+
+def test_half_precision_samples_are_checked_too():
+    assert len(open_audio(np.full(RATE, 3e4, np.float16), RATE).mono()) == RATE
+    with pytest.raises(InputError, match="infinite"):
+        open_audio(np.full(RATE, np.inf, np.float16), RATE).mono()
 
 
 @pytest.mark.parametrize(
