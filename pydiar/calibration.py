@@ -50,6 +50,11 @@ class Calibration:
     spread: float = 0.125
     """Its standard deviation, widened for the voices that are truly alike."""
 
+    @property
+    def is_possible(self) -> bool:
+        sizes = self.most_evidence, self.half_seconds, self.most_alike, self.spread
+        return all(1e-9 < size < 1e9 for size in sizes) and -1 < self.offset < 1
+
     def evidence(self, seconds: Floats) -> Floats:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))
 

@@ -11,6 +11,7 @@ from pydiar.arrays import Floats
 STEP = 8
 """Frames for each row that a network gives."""
 
+_WIDEST = 4096
 _ROWS_AT_ONCE = 384  # keeps a layer's output in the cache
 
 
@@ -39,6 +40,8 @@ class Network:
             outputs, taps, inputs = layer.weights.shape
             if inputs != width:
                 raise ValueError("a network's layers do not fit together")
+            if outputs > _WIDEST:
+                raise ValueError(f"a network's layers may have at most {_WIDEST} outputs")
             if not (np.isfinite(layer.weights).all() and np.isfinite(layer.bias).all()):
                 raise ValueError("a network's weights must be finite")
             reach += (taps - 1) * layer.dilation * step

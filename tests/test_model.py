@@ -31,6 +31,8 @@ def test_saving_loses_nothing(tmp_path):
         ({"activity.bias0": np.full(128, np.nan)}, "finite"),
         ({"activity.layout": np.zeros((0, 3), int)}, "not a usable"),
         ({"jfa.means": np.zeros((512, 7))}, "do not agree"),
+        ({"jfa.session_loadings": np.zeros((512, 19, 201), "e")}, "more than 200 session factors"),
+        ({"voice.weights6": np.zeros((5000, 1, 768), "e"), "voice.bias6": np.zeros(5000)}, "4096"),
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, change, message):

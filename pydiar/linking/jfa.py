@@ -15,6 +15,7 @@ from pydiar.linking.stats import Statistics, accumulate
 from pydiar.linking.subspace import Subspace
 
 _BATCH = 128  # clusters whose precision matrices are held at once
+MOST = {"components": 2048, "speaker_factors": 400, "session_factors": 200}
 _ARRAYS = ("weights", "means", "variances", "speaker_loadings", "session_loadings")
 
 
@@ -95,6 +96,10 @@ class Jfa:
             and means.shape == variances.shape == speaker.shape[:-1] == session.shape[:-1]
         ):
             raise InputError("the shapes of the JFA model's arrays do not agree")
+        sizes = len(weights), speaker.shape[2], session.shape[2]
+        for (name, most), size in zip(MOST.items(), sizes, strict=True):
+            if size > most:
+                raise InputError(f"the JFA model has more than {most} {name.replace('_', ' ')}")
         if weights.min() <= 0 or variances.min() <= 0:
             raise InputError("the JFA model's weights and variances must be positive")
         return cls(Gmm(weights, means, variances), speaker, session)

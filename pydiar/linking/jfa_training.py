@@ -14,7 +14,7 @@ from pydiar.arrays import Floats
 from pydiar.errors import InputError
 from pydiar.gmm import train_gmm
 from pydiar.linking.dense import inverses
-from pydiar.linking.jfa import Jfa
+from pydiar.linking.jfa import MOST, Jfa
 from pydiar.linking.spool import Spool
 from pydiar.linking.stats import Statistics, accumulate, channel
 from pydiar.linking.subspace import Subspace
@@ -28,13 +28,7 @@ _BASE_ROWS = 132  # a new speaker or channel is then about half learned
 _LEAST_RIDGE = 1e-3  # for a component that took no frames
 _FRAMES_PER_COMPONENT = 200
 _LEAST_SECONDS = 30
-_LIMITS = {
-    "components": 2048,
-    "speaker_factors": 400,
-    "session_factors": 200,
-    "iterations": 1000,
-    "ubm_frames": 50_000_000,
-}
+_LIMITS = {**MOST, "iterations": 1000, "ubm_frames": 50_000_000}
 
 
 @dataclass(frozen=True)

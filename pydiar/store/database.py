@@ -1,6 +1,7 @@
 """The SQLite file. Every change is one transaction, so a kill leaves all of it or none."""
 
 import json
+import re
 import sqlite3
 import time
 import zlib
@@ -12,6 +13,7 @@ from typing import Any
 
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.files import explained
+from pydiar.store.columns import checked_row, from_json, require
 
 FILE = "store.sqlite"
 FORMAT = 1
@@ -101,11 +103,14 @@ def value(db: Connection, query: str, *parameters: object) -> Any:
     return next(db.execute(query, parameters), [None])[0]
 
 
-def fact(db: Connection, name: str) -> Any:
-    return json.loads(value(db, "SELECT json FROM facts WHERE name = ?", name) or "null")
+def fact(db: Connection, name: str) -> str:
+    """Empty if it was never set."""
+    content = from_json(value(db, "SELECT json FROM facts WHERE name = ?", name) or '""', "facts")
+    require(isinstance(content, str), "facts")
+    return str(content)
 
 
-def set_fact(db: Connection, name: str, content: object) -> None:
+def set_fact(db: Connection, name: str, content: str) -> None:
     db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(content)))
 
 
@@ -119,6 +124,7 @@ def _connected(folder: Path) -> Iterator[Connection]:
             _check_format(db, folder)
             for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
                 db.execute(f"PRAGMA {setting}")
+            db.row_factory = checked_row
             yield db
     except (sqlite3.DatabaseError, zlib.error) as error:
         raise PydiarError(f"{folder}: the store cannot be used ({error})") from error
@@ -140,3 +146,7 @@ def _check_format(db: Connection, folder: Path) -> None:
             f"{folder}: the store has format {found}, and this version reads format {FORMAT};"
             " upgrade pydiar"
         )
+    # A trigger, or a view in a table's place, would run the file's own SQL.
+    parts = set(db.execute("SELECT type, name FROM sqlite_master"))
+    tables = {("table", name) for name in re.findall(r"CREATE TABLE (\w+)", _SCHEMA)}
+    require(tables <= parts and all(kind != "trigger" for kind, _ in parts), "tables")

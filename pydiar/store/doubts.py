@@ -10,6 +10,7 @@ from pydiar.arrays import Floats, Ints
 from pydiar.collection import talking_at_once
 from pydiar.linking.calibrated import probability
 from pydiar.store import pools, records, roster, voices
+from pydiar.store.columns import to_rows
 
 _WORTH_ASKING = 0.1
 """The least chance of a mistake."""
@@ -49,7 +50,7 @@ def _unsure_links(db: Connection, most: int) -> Iterator[Doubt]:
         return
     clusters, people, confidence, seconds, vectors, kin = zip(*rows, strict=True)
     evidence = voices.base_calibration(db).evidence(np.array(seconds))
-    own = pools.pool_rows(voices.to_rows(vectors), evidence, np.arange(len(rows)))
+    own = pools.pool_rows(to_rows(vectors), evidence, np.arange(len(rows)))
     others, chances = _runners_up(db, own, np.array(people))
     for row, person in enumerate(people):
         # Two clusters that have only each other are one doubt.

@@ -73,8 +73,8 @@ class People:
         """Where they speak."""
         with reading(self.folder) as db:
             rows = db.execute(
-                "SELECT name, recording, label, talk, confidence FROM clusters"
-                " JOIN recordings ON recordings.id = recording"
+                "SELECT name, recording, label, talk, coalesce(confidence, 1) AS confidence"
+                " FROM clusters JOIN recordings ON recordings.id = recording"
                 " WHERE person = ? AND +state = 'linked' ORDER BY name, clusters.id",
                 (roster.require(db, person),),
             )
@@ -185,8 +185,8 @@ class People:
 
 def everyone(db: Connection) -> list[Person]:
     rows = db.execute(
-        "SELECT id, name, coalesce(talk, 0), coalesce(heard, 0), coalesce(sure, 1), forgotten"
-        " FROM people LEFT JOIN ("
+        "SELECT id, name, coalesce(talk, 0) AS talk, coalesce(heard, 0),"
+        " coalesce(sure, 1) AS confidence, forgotten FROM people LEFT JOIN ("
         "   SELECT person, sum(talk) AS talk, count(DISTINCT recording) AS heard,"
         "     sum(talk * confidence) / sum(talk) AS sure"
         "   FROM clusters JOIN recordings ON recordings.id = recording"

@@ -12,7 +12,8 @@ import numpy as np
 from pydiar.arrays import Floats, Ints, slices
 from pydiar.calibration import Calibration, unit
 from pydiar.linking.calibrated import pooled
-from pydiar.store.voices import base_calibration, to_blob, to_rows
+from pydiar.store.columns import require, to_blob, to_rows
+from pydiar.store.voices import base_calibration
 
 _BLOCK = 256
 _QUERIES_AT_ONCE = 128
@@ -36,6 +37,7 @@ def add(db: Connection, people: Ints, additions: Floats) -> Floats:
     totals = np.empty_like(additions)
     for block, chosen, places in _by_block(people):
         rows = _read(db, block, places.max() + 1, additions.shape[1])
+        require(rows.shape[1] == additions.shape[1], "pools")
         np.add.at(rows, places, additions[chosen])
         totals[chosen] = rows[places]
         _write(db, block, rows)
@@ -64,11 +66,11 @@ def rebuild(db: Connection, people: Iterable[int]) -> None:
 
 def of_people(db: Connection, people: Ints) -> Floats:
     """The pools of people who have voiceprints."""
-    parts = {
-        int(index): row
-        for block, chosen, places in _by_block(people)
-        for index, row in zip(chosen, _read(db, block, 0, 0)[places], strict=True)
-    }
+    parts: dict[int, Floats] = {}
+    for block, chosen, places in _by_block(people):
+        rows = _read(db, block, 0, 0)
+        require(places.max() < len(rows), "pools")
+        parts.update(zip(chosen.tolist(), rows[places], strict=True))
     return np.array([parts[index] for index in range(len(people))])
 
 
@@ -89,7 +91,8 @@ def _log_ratios(db: Connection, voices: Floats, calibration: Calibration) -> tup
     directions = unit(voices[:, 1:])
     ids, evidence, cosines = [np.empty(0, np.int64)], [np.empty(0, np.float32)], [directions[:, :0]]
     for block, count, blob in db.execute("SELECT block, people, rows FROM pools ORDER BY block"):
-        rows = to_rows([blob]).reshape(count, -1)
+        rows = to_rows([blob], count)
+        require(rows.shape[1] == voices.shape[1], "pools")
         heard, sums = np.flatnonzero(rows[:, 0]), rows[:, 1:]
         lengths = np.sqrt(np.maximum(np.vecdot(sums, sums)[heard], 1e-30))
         ids.append(block * _BLOCK + heard)
@@ -110,7 +113,7 @@ def _by_block(people: Ints) -> Iterator[tuple[int, Ints, Ints]]:
 def _read(db: Connection, block: int, least_rows: int, width: int) -> Floats:
     rows = np.zeros((0, width), np.float32)
     for count, blob in db.execute("SELECT people, rows FROM pools WHERE block = ?", (block,)):
-        rows = to_rows([blob]).reshape(count, -1)
+        rows = to_rows([blob], count)
     return np.pad(rows, ((0, max(least_rows - len(rows), 0)), (0, 0)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from pydiar.collection import renamed
 from pydiar.display import talk_times
 from pydiar.errors import InputError
 from pydiar.io.folders import safe_id
+from pydiar.io.limits import MAX_HOURS
 from pydiar.results import Diarization
-from pydiar.store import roster, voices
+from pydiar.store import columns, roster, voices
 from pydiar.store.database import fact, value
 from pydiar.timeline import Turn
 from pydiar.voiceprints import Voiceprints
+
+_MOST_HOURS = 2 * MAX_HOURS  # RTTM allows a turn to start and to last that long
 
 
 class Cluster(NamedTuple):
@@ -36,6 +39,8 @@ class Cluster(NamedTuple):
 def insert(
     db: Connection, state: str, name: str | None, digest: str, recipe: str, one: Diarization
 ) -> int:
+    if not _are_timely([*one, *(one.leading_turns or ()), Turn(0, one.duration or 0, "")]):
+        raise InputError(f"{one.recording}: a store holds times from 0 to {_MOST_HOURS} hours")
     one = _labelled(one)
     path = one.source and os.fsencode(one.source.absolute())
     cursor = db.execute(
@@ -106,8 +111,9 @@ def require(db: Connection, name: str, states: Sequence[str] = ("linked",)) -> l
 
 def clusters(db: Connection, recording: int) -> list[Cluster]:
     rows = db.execute(
-        "SELECT clusters.id, label, talk, person, confidence, pinned, name FROM clusters"
-        " LEFT JOIN people ON people.id = person WHERE recording = ? ORDER BY clusters.id",
+        "SELECT clusters.id, label, talk, person, coalesce(confidence, 1) AS confidence, pinned,"
+        " name FROM clusters LEFT JOIN people ON people.id = person"
+        " WHERE recording = ? ORDER BY clusters.id",
         (recording,),
     )
     return list(map(Cluster._make, rows))
@@ -125,14 +131,33 @@ def load_turns(db: Connection, recording: int) -> Diarization:
     name, path, duration, packed = db.execute(
         "SELECT name, path, duration, turns FROM recordings WHERE id = ?", (recording,)
     ).fetchone()
-    turns, leading = json.loads(zlib.decompress(packed))
+    both = columns.from_json(columns.unpacked(packed), "turns")
+    columns.require(isinstance(both, list) and len(both) == 2, "turns")
+    rows = db.execute("SELECT label FROM clusters WHERE recording = ?", (recording,))
+    labels = [label for (label,) in rows]
+    turns = _turns(both[0], labels)
+    columns.require(len({turn.speaker for turn in turns}) == len(labels), "turns")
     return Diarization(
         name or "an enrolled sample",
-        tuple(map(Turn._make, turns)),
+        turns,
         duration,
         path and Path(os.fsdecode(path)),
-        leading_turns=None if leading is None else tuple(map(Turn._make, leading)),
+        leading_turns=None if both[1] is None else _turns(both[1], labels),
     )
+
+
+def _turns(rows: Any, labels: Sequence[str]) -> tuple[Turn, ...]:
+    try:
+        turns = tuple(map(Turn._make, rows))
+        sound = _are_timely(turns) and {turn.speaker for turn in turns} <= {*labels}
+    except TypeError:
+        sound = False
+    columns.require(sound, "turns")
+    return turns
+
+
+def _are_timely(turns: Iterable[Turn]) -> bool:
+    return all(0 <= start <= end <= _MOST_HOURS * 3600 for start, end, _ in turns)
 
 
 def load(db: Connection, recordings: Iterable[int]) -> list[Diarization]:

@@ -1,18 +1,16 @@
 """The clusters' voiceprints, and the model and calibration that they belong to."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import lru_cache
 from sqlite3 import Connection
-from typing import Any
 
 import numpy as np
 
-from pydiar.arrays import Floats
 from pydiar.calibration import Calibration
 from pydiar.collection import typical
 from pydiar.errors import InputError
+from pydiar.store.columns import from_json, require, to_blob, to_rows
 from pydiar.store.database import fact, set_fact, value
 from pydiar.voiceprints import Voiceprints
 
@@ -90,13 +88,11 @@ def adapted_calibration(db: Connection) -> Calibration:
 
 @lru_cache(_RECORDINGS_TO_ADAPT_TO)
 def _parsed(text: str | None) -> Calibration:
-    stored: dict[str, Any] = json.loads(text or "{}")
-    return Calibration(**{f.name: stored[f.name] for f in fields(Calibration) if f.name in stored})
-
-
-def to_blob(values: Floats) -> bytes:
-    return values.astype("<f4").tobytes()
-
-
-def to_rows(blobs: Sequence[bytes]) -> Floats:
-    return np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
+    stored = from_json(text or "{}", "calibration")
+    require(isinstance(stored, dict), "calibration")
+    known = {
+        field.name: stored[field.name] for field in fields(Calibration) if field.name in stored
+    }
+    require(all(type(number) in (int, float) for number in known.values()), "calibration")
+    require((calibration := Calibration(**known)).is_possible, "calibration")
+    return calibration
