@@ -147,6 +147,14 @@ def test_wrong_indices_are_refused(name):
             call(name, arguments)
 
 
+@pytest.mark.parametrize("name", METHODS)
+def test_an_object_that_was_never_initialised_is_refused(name):
+    kind, (method, first) = getattr(_core, name), METHODS[name]
+    for wrong in kind.__new__(kind), None, 3:
+        with pytest.raises((TypeError, ValueError)):
+            getattr(kind, method)(wrong, *CALLS[name](5, 4, 3)[first:])
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_hostile_calls_end_in_a_result_or_an_exception(name):
     rng, results = random.Random(0), 0

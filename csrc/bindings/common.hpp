@@ -29,6 +29,19 @@ inline void check_interrupt() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+// A function as a method. pybind11 would hand it raw memory if `__new__` ran without `__init__`.
+template <class Self, class Result, class... Arguments>
+auto method(Result (*function)(const Self&, Arguments...)) {
+  return [function](py::handle self, Arguments... arguments) {
+    require(py::isinstance<Self>(self) &&
+                reinterpret_cast<py::detail::instance*>(self.ptr())
+                    ->get_value_and_holder(py::detail::get_type_info(typeid(Self)))
+                    .holder_constructed(),
+            "the object must have been initialised");
+    return function(self.cast<const Self&>(), arguments...);
+  };
+}
+
 // A file adds its functions to the module by defining one `const Topic`.
 struct Topic {
   using Bind = void (*)(py::module_&);

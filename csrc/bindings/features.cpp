@@ -40,7 +40,7 @@ Array<float> log_energies(const Filterbank& filterbank, const Array<float>& samp
 const Topic topic([](py::module_& module) {
   py::class_<Filterbank>(module, "Filterbank")
       .def(py::init(&make_filterbank), "window"_a, "hop"_a, "filters"_a, "preemphasis"_a, "floor"_a)
-      .def("log_energies", &log_energies, "samples"_a);
+      .def("log_energies", method(log_energies), "samples"_a);
 });
 
 }  // namespace

@@ -53,7 +53,7 @@ const Topic topic([](py::module_& module) {
   py::class_<Convolution>(module, "Convolution")
       .def(py::init(&make_convolution), "weights"_a, "bias"_a, "stride"_a = 1, "dilation"_a = 1,
            "rectify"_a = false, "residual"_a = false, "rough"_a = false)
-      .def("__call__", &convolve, "frames"_a);
+      .def("__call__", method(convolve), "frames"_a);
 });
 
 }  // namespace

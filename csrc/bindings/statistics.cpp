@@ -151,7 +151,7 @@ const Topic topic([](py::module_& module) {
              "width"_a);
   py::class_<Projector>(module, "Projector")
       .def(py::init(&projector_of), "loadings"_a, "means"_a, "scales"_a)
-      .def("rows", &rows_of, "frames"_a, "origin"_a, "weights"_a, "bias"_a, "step"_a);
+      .def("rows", method(rows_of), "frames"_a, "origin"_a, "weights"_a, "bias"_a, "step"_a);
   module.def("inverse_cholesky", &inverse_cholesky, "matrix"_a);
   module.def("positive_inverses", &inverses_of, "matrices"_a, "blas"_a);
   module.def("mutual_products", &products_of, "left"_a, "right"_a, "blas"_a, "jobs"_a);
