@@ -24,6 +24,7 @@ import pydiar
 from pydiar.beamform import beamform
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
+from pydiar.io.sound import write_sound
 from pydiar.timeline import Turn
 
 SIZES = {"5 min": 1, "1 h": 12, "10 h": 120}
@@ -86,7 +87,9 @@ CASES: dict[str, tuple[str | None, Callable[[], object]]] = {
     ),
     "beamform, 2 channels": (
         "beamform pair.wav -o out.wav",
-        lambda: sum(1 for _ in beamform(open_audio("pair.wav").blocks())),
+        lambda: write_sound(
+            "out.wav", (b.samples for b in beamform(open_audio("pair.wav").blocks()))
+        ),
     ),
     "people list": ("people list --store store", lambda: people().list()),
     "people show": ("people show --store store P1", lambda: people().show("P1")),

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
-from pydiar.arrays import Floats
+from pydiar.arrays import Floats, Ints
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, for_libsndfile
 from pydiar.io.output import whole_or_nothing
@@ -29,6 +30,12 @@ def write_sound(path: PathLike, blocks: Iterable[Floats]) -> None:
             for block in blocks:
                 if kind == "WAV" and sound.frames + len(block) > _LONGEST_WAV:
                     raise InputError(f"{path}: WAV holds at most 37 hours; write .flac")
-                sound.write(block)
+                sound.write(_to_16_bits(block))
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: cannot be written ({error.error_string})") from None
+
+
+def _to_16_bits(samples: Floats) -> Ints:
+    """libsndfile takes longer over this than the beamformer does over its work."""
+    whole: Ints = np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
+    return whole

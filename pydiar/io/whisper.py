@@ -49,7 +49,8 @@ def flat_words(document: Entry) -> list[list[Entry]]:
 
 def is_timed(entry: Entry) -> bool:
     """WhisperX gives no times to words that it cannot align, such as numerals."""
-    return all(entry.get(key) is not None and entry[key] == entry[key] for key in ("start", "end"))
+    start, end = entry.get("start"), entry.get("end")
+    return start is not None and end is not None and start == start and end == end  # nor NaN
 
 
 def spelling(word: Entry) -> Any:
@@ -72,7 +73,7 @@ def _entries(items: Any, place: str) -> list[Entry]:
             continue
         for key in "start", "end":
             value: Any = item[key]
-            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            is_number = isinstance(value, (float, Real)) and not isinstance(value, bool)
             if not (is_number and 0 <= value <= MAX_HOURS * 3600):
                 raise InputError(
                     f"{place} {number}: the {key} {value!r:.40} is not a number of seconds "

@@ -12,7 +12,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from pydiar.collection import person_id
-from pydiar.corpus import collect, each_finished
+from pydiar.corpus import collect, each_finished, needs_processes
 from pydiar.display import clock, colour, counted
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.files import PathLike
@@ -162,7 +162,10 @@ def _clips(
     for number, cluster in wanted:
         stretches[number][cluster.id] = best_stretch(recordings[number].turns, cluster.label)
     tasks = {str(n): (path, [*stretches[n].values()]) for n, path in sources.items() if path}
-    done, _ = collect(each_finished(cut_clips, tasks, jobs=jobs, progress=progress))
+    processes = needs_processes(path for path, _ in tasks.values())
+    done, _ = collect(
+        each_finished(cut_clips, tasks, jobs=jobs, processes=processes, progress=progress)
+    )
     if lost := [
         recordings[n].recording for n in sources if recordings[n].source and str(n) not in done
     ]:
