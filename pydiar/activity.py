@@ -4,6 +4,8 @@ from pydiar.arrays import Floats, Mask
 from pydiar.network import STEP
 from pydiar.timeline import FRAME_RATE, runs
 
+CLEAR_ODDS = 2.0
+"""Speech that is clear enough to learn a voice from."""
 _SPEECH_ODDS = 1.2
 _SURE_ODDS = 4.0
 """A stretch counts as speech only if the network is this sure of some part of it."""

@@ -1,6 +1,5 @@
 """Array types, and what NumPy lacks."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -39,7 +38,8 @@ def edges(values: NDArray[Any], outside: int) -> Ints:
     """Where the values change, if `outside` comes before and after them."""
     padded = np.full(len(values) + 2, outside, values.dtype)
     padded[1:-1] = values
-    return (padded[1:] != padded[:-1]).nonzero()[0]
+    changes: Ints = (padded[1:] != padded[:-1]).nonzero()[0]
+    return changes
 
 
 def without_gaps(labels: Ints) -> Ints:
@@ -72,13 +72,25 @@ def moving_means(rows: Floats, weights: Floats, reach: int) -> Floats:
     return nearby[:, 1:] / nearby[:, :1]
 
 
+class Stack:
+    """Rows that are gathered in place, where joining a list would need twice the memory."""
+
+    def __init__(self, first: NDArray[Any]) -> None:
+        self._bytes, self._type, self._shape = bytearray(), first.dtype, first.shape[1:]
+        self.add(first)
+
+    def add(self, rows: NDArray[Any]) -> None:
+        self._bytes.extend(np.ascontiguousarray(rows).ravel().view(np.uint8).data)
+
+    def rows(self) -> NDArray[Any]:
+        return np.frombuffer(self._bytes, self._type).reshape(-1, *self._shape)
+
+
 def stacked(parts: Iterable[Sequence[NDArray[Any]]]) -> list[NDArray[Any]]:
-    """Joins the first arrays of all the parts, the second ones, and so on, in half the memory."""
-    stores: defaultdict[int, bytearray] = defaultdict(bytearray)  # these grow in place
+    """Joins the first arrays of all the parts, the second ones, and so on."""
+    parts = iter(parts)
+    stacks = [Stack(rows) for rows in next(parts)]
     for part in parts:
-        for index, rows in enumerate(part):
-            stores[index].extend(np.ascontiguousarray(rows).ravel().view(np.uint8).data)
-    return [
-        np.frombuffer(stores[index], rows.dtype).reshape(-1, *rows.shape[1:])
-        for index, rows in enumerate(part)
-    ]
+        for stack, rows in zip(stacks, part, strict=True):
+            stack.add(rows)
+    return [stack.rows() for stack in stacks]

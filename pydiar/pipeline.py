@@ -24,7 +24,7 @@ from pydiar.neural.networks import load_networks
 from pydiar.results import Diarization
 from pydiar.settings import Settings
 from pydiar.threads import map_ahead
-from pydiar.timeline import FRAME_RATE, SAMPLE_RATE, Turn, joined, to_frame, to_turns
+from pydiar.timeline import FRAME_RATE, SAMPLE_RATE, Turn, frames_of, joined, talkers, to_turns
 from pydiar.voice import voice_of
 from pydiar.voiceprints import Voiceprints
 
@@ -139,11 +139,10 @@ def _voiceprints(
 def _solo_frames(turns: Sequence[Turn], speakers: Sequence[str], frames: int) -> Ints:
     """Labels where each speaker talks alone, or for one who never does, their overlaps."""
     number = {speaker: index for index, speaker in enumerate(speakers)}
-    spans = [(slice(to_frame(t.start), to_frame(t.end)), number[t.speaker]) for t in turns]
-    labels, talking = np.full(frames, -1, np.int32), np.zeros(frames, np.int16)
+    spans = [(frames_of(turn), number[turn.speaker]) for turn in turns]
+    labels, talking = np.full(frames, -1, np.int32), talkers(turns, frames)
     for span, label in spans:
         labels[span] = label
-        talking[span] += 1
     labels[talking > 1] = -1
     solo = np.bincount(labels + 1, minlength=len(speakers) + 1)[1:]
     for span, label in spans:

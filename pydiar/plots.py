@@ -1,14 +1,14 @@
 """Figures of results. Each is a matplotlib `Figure`: call `savefig`, or show it in a notebook."""
 
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from pydiar.collection import Linker, with_people
 from pydiar.display import clock, colour, counted, talk_times
-from pydiar.errors import InputError, PydiarError
+from pydiar.errors import InputError
+from pydiar.io.figures import require_matplotlib
 from pydiar.linking.calibrated import DEFAULT_THRESHOLD
 from pydiar.linking.tree import Tree, cut
 from pydiar.metrics import Regions, score
@@ -121,8 +121,7 @@ def errors(
 
 
 def _figure(width: float, height: float) -> "tuple[Figure, Axes]":
-    if not find_spec("matplotlib"):
-        raise PydiarError("a plot needs matplotlib: pip install matplotlib")
+    require_matplotlib()
     from matplotlib import pyplot  # With it, a notebook shows the figure.
 
     figure, axes = pyplot.subplots(figsize=(width, height), layout="constrained")

@@ -34,12 +34,21 @@ def runs(mask: Mask) -> Ints:
     return edges(mask, False).reshape(-1, 2)
 
 
+def frames_of(turn: Turn) -> slice:
+    return slice(max(to_frame(turn.start), 0), max(to_frame(turn.end), 0))
+
+
+def talkers(turns: Iterable[Turn], frames: int) -> Ints:
+    """How many of the turns cover each frame."""
+    counts = np.zeros(frames, np.int32)
+    for turn in turns:
+        counts[frames_of(turn)] += 1
+    return counts
+
+
 def to_mask(turns: Iterable[Turn], frames: int) -> Mask:
     """The frames that any of the turns covers."""
-    mask = np.zeros(frames, bool)
-    for turn in turns:
-        mask[max(to_frame(turn.start), 0) : max(to_frame(turn.end), 0)] = True
-    return mask
+    return talkers(turns, frames) > 0
 
 
 def to_turns(labels: Ints, names: Sequence[str]) -> list[Turn]:

@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pydiar.arrays import Floats
-from pydiar.corpus import collect, each_finished
+from pydiar.corpus import collect, each_finished, needs_processes
 from pydiar.errors import InputError, PydiarWarning, SkippedInput
 from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.audio import open_audio
@@ -23,7 +23,7 @@ from pydiar.io.output import check_output
 from pydiar.linking.jfa_training import JfaOptions, train_jfa
 from pydiar.model import Model, load_model
 from pydiar.progress import progress_bar
-from pydiar.timeline import FRAME_RATE, Turn, joined, to_frame
+from pydiar.timeline import FRAME_RATE, Turn, frames_of, joined, talkers
 
 _SHORTEST_SESSION = FRAME_RATE
 
@@ -67,8 +67,10 @@ def train_on_readable(
         explained(gettempdir(), "written"),
         TemporaryDirectory(prefix="pydiar-", ignore_cleanup_errors=True) as folder,
     ):
-        work = partial(_store_sessions, folder)
-        stored, failures = collect(each_finished(work, tasks, jobs=jobs, progress=progress))
+        work, processes = partial(_store_sessions, folder), needs_processes(paths.values())
+        stored, failures = collect(
+            each_finished(work, tasks, jobs=jobs, processes=processes, progress=progress)
+        )
         try:
             # More BLAS threads would change the last digits of the model.
             with threadpool_limits(1), progress_bar(progress) as report:
@@ -83,15 +85,10 @@ def train_on_readable(
 
 def speech_by_speaker(features: Floats, turns: Iterable[Turn]) -> dict[str, Floats]:
     """The frames in which each speaks alone, for those who do so for a second at least."""
-    spans = [
-        (turn.speaker, slice(to_frame(turn.start), to_frame(turn.end))) for turn in joined(turns)
-    ]
-    voices = np.zeros(len(features), np.int32)
-    for _, span in spans:
-        voices[span] += 1
-    parts = defaultdict(list)
-    for speaker, span in spans:
-        parts[speaker].append(features[span][voices[span] == 1])
+    turns = joined(turns)
+    solo, parts = talkers(turns, len(features)) == 1, defaultdict(list)
+    for turn in turns:
+        parts[turn.speaker].append(features[frames_of(turn)][solo[frames_of(turn)]])
     alone = {speaker: np.concatenate(own) for speaker, own in parts.items()}
     return {speaker: own for speaker, own in alone.items() if len(own) >= _SHORTEST_SESSION}
 

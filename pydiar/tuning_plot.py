@@ -1,16 +1,13 @@
 """A picture of the speaker error around the weights that tuning chose."""
 
-from importlib.util import find_spec
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pydiar.arrays import Floats
-from pydiar.errors import InputError, PydiarError
+from pydiar.io.figures import check_plot, write_figure
 from pydiar.io.files import PathLike
-from pydiar.io.output import whole_or_nothing
 from pydiar.tuning import STEPS, Tuning
 
 if TYPE_CHECKING:
@@ -18,13 +15,6 @@ if TYPE_CHECKING:
     from matplotlib.image import AxesImage
 
 _ERROR = "speaker error, %"
-
-
-def check_plot(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: a plot must end in .png, .svg or .pdf")
-    if not find_spec("matplotlib"):
-        raise PydiarError("a plot needs matplotlib: pip install matplotlib")
 
 
 def plot_errors(tuning: Tuning, path: PathLike) -> None:
@@ -35,7 +25,7 @@ def plot_errors(tuning: Tuning, path: PathLike) -> None:
 
     surfaces = {"raw": 100 * tuning.errors, "smoothed": 100 * tuning.smoothed}
     pairs = list(combinations(range(1, len(tuning.names)), 2))
-    with rc_context({"text.parse_math": False}), whole_or_nothing(path) as file:
+    with rc_context({"text.parse_math": False}):
         figure = Figure((3 + 3 * max(len(pairs), 1), 6 if pairs else 4), layout="constrained")
         if pairs:
             panels = figure.subplots(2, len(pairs), squeeze=False)
@@ -52,7 +42,7 @@ def plot_errors(tuning: Tuning, path: PathLike) -> None:
             axes.axvline(weights[tuning.best], color="grey", linestyle=":", label="chosen")
             axes.set(xlabel=f"weight of {tuning.names[1]}", ylabel=_ERROR)
             axes.legend()
-        figure.savefig(file, format=Path(path).suffix[1:].lower())
+        write_figure(path, figure)
 
 
 def _draw_slice(axes: "Axes", tuning: Tuning, errors: Floats, x: int, y: int) -> "AxesImage":

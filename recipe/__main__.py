@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from pydiar.arrays import Floats
+from pydiar.arrays import Floats, Ints, stacked
 from pydiar.features.bands import BANDS
-from pydiar.features.packed import pack
+from pydiar.features.packed import Packed, pack
 from pydiar.linking.jfa_training import train_jfa
 from pydiar.model import Model
 from pydiar.network import Network
@@ -37,14 +37,15 @@ class Sessions:
 
 
 def voice_network(voices: Voices, noises: material.Noises, steps: int, rng: Generator) -> Network:
-    sessions, people = bytearray(), []  # grows in place
-    for number, voice in enumerate(voices):
-        for speed, audio in material.moody_sessions(voice, noises, rng):
-            sessions.extend(pack(material.features(audio, material.SESSION)[0]).tobytes())
-            people.append(number * len(material.SPEEDS) + material.SPEEDS.index(speed))
-    bands = np.frombuffer(sessions, np.uint8).reshape(len(people), -1, BANDS)
+    def sessions() -> Iterator[tuple[Packed, Ints]]:
+        for number, voice in enumerate(voices):
+            for speed, audio in material.moody_sessions(voice, noises, rng):
+                person = number * len(material.SPEEDS) + material.SPEEDS.index(speed)
+                yield pack(material.features(audio, material.SESSION)[0])[None], np.array([person])
+
+    bands, people = stacked(sessions())
     behind = np.array(list(material.backgrounds(noises, len(people) // 15, rng)), np.float16)
-    return train_voice(bands, np.array(people), behind, steps)
+    return train_voice(bands, people, behind, steps)
 
 
 def read_voices(folders: Sequence[Path]) -> Voices:

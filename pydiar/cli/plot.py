@@ -28,13 +28,11 @@ def command(
     **options: Any,
 ) -> None:
     """Draw a timeline, the dendrogram, each recording's gain, or error against threshold."""
-    from pathlib import Path
-
     from pydiar import api, plots
+    from pydiar.io.figures import check_plot, write_figure
     from pydiar.io.folders import find_recordings
-    from pydiar.io.output import check_output, whole_or_nothing
+    from pydiar.io.output import check_output
     from pydiar.io.rttm import read_rttm
-    from pydiar.tuning_plot import check_plot
 
     check_plot(output)
     check_output(output, [*inputs, reference, uem])
@@ -55,5 +53,4 @@ def command(
         figure = plots.gains(truth, diarized, linked, uem=uem)
     else:
         figure = plots.errors(truth, diarized, distance=distance, uem=uem, **options)
-    with whole_or_nothing(output) as file:
-        figure.savefig(file, format=Path(output).suffix[1:].lower())
+    write_figure(output, figure)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pydiar.activity import CLEAR_ODDS
 from pydiar.arrays import Floats, Ints, Mask, moving_means, quantile, run_means, runs_at, stacked
 from pydiar.diarization.counting import over_cluster
 from pydiar.diarization.refine import Speech, refine
@@ -25,7 +26,6 @@ ROW = 2 * STEP
 """Frames for each row."""
 MOST_CLUSTERS = 120
 
-_SURE_OF_SPEECH = 2.0
 _UNSURE_WEIGHT = 0.02
 _PAUSE_ROWS, _PAUSE_EVERY_ROWS, _MOST_PAUSES = 4, 40, 200
 _CHANNEL_ROWS = 10
@@ -106,7 +106,7 @@ def _clean(odds: Floats) -> Mask:
     speech_odds, overlap_odds = odds.T
     # Music or a crowd can pass for a second voice throughout, and must leave something clean.
     one_voice = overlap_odds < max(quantile(overlap_odds, 0.75), 0)
-    clean: Mask = one_voice & (speech_odds > _SURE_OF_SPEECH)
+    clean: Mask = one_voice & (speech_odds > CLEAR_ODDS)
     return clean if clean.sum() >= 10 else np.ones_like(clean)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pydiar import _core
+from pydiar.activity import CLEAR_ODDS
 from pydiar.arrays import Floats, Ints, runs_at
 from pydiar.diarization.places import find_places
 from pydiar.diarization.regroup import (
@@ -21,7 +22,6 @@ from pydiar.network import STEP
 
 _NO_TRUST, _FULL_TRUST = 0.35, 0.5  # reliabilities
 _UNTESTED, _UNTESTED_WEIGHT = 0.44, 0.02  # the reliability where voice heard only one speaker
-_SURE_OF_SPEECH = 2.0
 
 # In shares of a place, of which a speaker alone has about 1.
 _ALONE_BELOW = 0.25
@@ -46,7 +46,7 @@ def with_position(
     speech_odds, overlap_odds = heard.odds[times].T
     elsewhere = places.shares * (1 - places.alike[where])
     two_voices = _PER_OVERLAP_NAT * np.clip(overlap_odds, -6, 4)
-    alone = (elsewhere.max(axis=1) + two_voices < _ALONE_BELOW) & (speech_odds > _SURE_OF_SPEECH)
+    alone = (elsewhere.max(axis=1) + two_voices < _ALONE_BELOW) & (speech_odds > CLEAR_ODDS)
     observed = Observed(times, voices[times], where, alone)
     trust = min((reliability(observed) - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST), 1)
     if trust <= 0:

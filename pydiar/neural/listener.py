@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask
+from pydiar.arrays import Floats, Ints, Mask, Stack
 from pydiar.calibration import unit
 from pydiar.diarization.draft import Draft
 from pydiar.diarization.fast import diarize_voices
@@ -37,8 +37,6 @@ class Listener:
 
     def hear(self, blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -> Heard:
         segmentation, embedder, _ = self._networks
-        bands = bytearray()  # grows in place, where joining a list would need twice the memory
-        classes = []
 
         def analysed(samples: Floats) -> tuple[Floats, Packed, Floats]:
             found = segment(segmentation, samples[: 0 if activity is None else None])
@@ -47,15 +45,14 @@ class Listener:
         def tapped() -> Iterator[Floats]:
             own = (piece.own for piece in pieces(blocks, _PIECE, 0, 1))
             for samples, packed, found in map_ahead(analysed, own, threads):
-                bands.extend(packed.tobytes())
-                classes.append(found)
+                bands.add(packed)
+                classes.add(found)
                 yield samples
 
-        _, packed, found = analysed(np.empty(0, np.float32))  # the shapes, should no audio come
+        bands, classes = map(Stack, analysed(np.empty(0, np.float32))[1:])
         heard = hear(tapped(), activity)
-        packed = np.frombuffer(bands, np.uint8).reshape(-1, packed.shape[1])
-        self.sample = Sample(embedder, packed, threads)
-        found = np.concatenate([found, *classes])[: len(heard.odds)]
+        self.sample = Sample(embedder, bands.rows(), threads)
+        found = classes.rows()[: len(heard.odds)]
         self.local = solo_voices(found)
         return heard._replace(odds=with_segmentation(heard.odds, found))
 
