@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "algorithms/aligned.hpp"
 #include "algorithms/round_up.hpp"
 #include "simd/product.hpp"
@@ -12,15 +14,21 @@ class AffineOf {
  public:
   // `weights` is outputs x inputs, row-major. A null `bias` is zero.
   AffineOf(const Value* weights, const float* bias, Index outputs, Index inputs)
+      : AffineOf(bias, outputs, inputs, [=](Index o, Index i) { return weights[o * inputs + i]; }) {
+  }
+
+  template <class Weight>
+  AffineOf(const float* bias, Index outputs, Index inputs, Weight weight)
       : outputs_(outputs), inputs_(inputs) {
     const Index panel = simd::panel_width(), padded = round_up(outputs, panel);
     packed_.resize(padded * inputs);
     bias_.resize(padded);
-    for (Index o = 0; o < outputs; ++o) {
-      if (bias) bias_[o] = bias[o];
-      Value* column = packed_.data() + o / panel * panel * inputs + o % panel;
-      for (Index i = 0; i < inputs; ++i) column[i * panel] = weights[o * inputs + i];
-    }
+    if (bias) std::copy_n(bias, outputs, bias_.begin());
+    for (Index first = 0; first < outputs; first += panel)
+      for (Index i = 0; i < inputs; ++i) {
+        Value* __restrict row = packed_.data() + first * inputs + i * panel;
+        for (Index o = 0; o < std::min(panel, outputs - first); ++o) row[o] = weight(first + o, i);
+      }
   }
 
   Index outputs() const { return outputs_; }

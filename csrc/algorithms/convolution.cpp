@@ -1,6 +1,7 @@
 #include "algorithms/convolution.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <memory>
 
@@ -13,18 +14,23 @@ constexpr bool kWordsAreFaster = true;
 constexpr bool kWordsAreFaster = false;
 #endif
 
-// As finely as 16 bits allow, and as no input can overflow the sum. Returns what a unit is worth.
-float round_weights(const float* weights, Index count, std::int32_t* words) {
-  double largest = 1e-20, total = 1e-20;
-  for (Index i = 0; i < count; ++i) {
-    largest = std::max<double>(largest, std::abs(weights[i]));
-    total += std::abs(weights[i]);
-  }
-  const double room = double(INT32_MAX) / simd::kLargestRounded - count;
-  const double scale = std::min(INT16_MAX / largest, room / total);
-  for (Index i = 0; i < count; ++i)
-    words[i / 2] |= std::uint32_t(std::uint16_t(std::lrint(weights[i] * scale))) << i % 2 * 16;
-  return float(1 / scale);
+// For each output, as fine as 16 bits allow, and as no input can overflow the sum.
+std::vector<float> scales_of(const float* weights, Index outputs, Index length) {
+  std::vector<float> largest(outputs, 1e-20f), total(outputs, 1e-20f);
+  for (Index i = 0; i < length; ++i, weights += outputs)
+    for (Index o = 0; o < outputs; ++o) {
+      const float size = std::abs(weights[o]);
+      largest[o] = size > largest[o] ? size : largest[o];
+      total[o] += size;
+    }
+  const float room = INT32_MAX / simd::kLargestRounded - length;
+  for (Index o = 0; o < outputs; ++o) total[o] = std::min(INT16_MAX / largest[o], room / total[o]);
+  return total;
+}
+
+// The sum leaves the nearest integer in the low bits.
+std::uint32_t half_word(float value) {
+  return std::bit_cast<std::uint32_t>(value + 12582912.f) & 0xffff;
 }
 
 }  // namespace
@@ -32,15 +38,19 @@ float round_weights(const float* weights, Index count, std::int32_t* words) {
 Convolution::Convolution(const float* weights, const float* bias, Shape shape, bool rough)
     : shape_(shape) {
   const Index length = shape.taps * shape.inputs;
+  std::vector<const float*> rows(length);
+  for (Index i = 0; i < length; ++i)
+    rows[i] = weights + (i % shape.inputs * shape.taps + i / shape.inputs) * shape.outputs;
   if (!rough || !kWordsAreFaster || shape.inputs % 2 || length > simd::kLargestRounded) {
-    exact_.emplace(weights, bias, shape.outputs, length);
+    exact_.emplace(bias, shape.outputs, length, [&](Index o, Index i) { return rows[i][o]; });
     return;
   }
-  std::vector<std::int32_t> words(shape.outputs * length / 2);
+  const std::vector<float> scales = scales_of(weights, shape.outputs, length);
+  rounded_.emplace(bias, shape.outputs, length / 2, [&](Index o, Index i) {
+    return half_word(rows[2 * i][o] * scales[o]) | half_word(rows[2 * i + 1][o] * scales[o]) << 16;
+  });
   units_.resize(round_up(shape.outputs, simd::panel_width()));
-  for (Index o = 0; o < shape.outputs; ++o)
-    units_[o] = round_weights(weights + o * length, length, words.data() + o * length / 2);
-  rounded_.emplace(words.data(), bias, shape.outputs, length / 2);
+  for (Index o = 0; o < shape.outputs; ++o) units_[o] = 1 / scales[o];
 }
 
 Index Convolution::rows(Index frames) const {

@@ -14,8 +14,8 @@ class Convolution {
     bool rectify, residual;
   };
 
-  // `weights` is outputs x taps x inputs. With `rough`, speed is worth an error of about a
-  // thousandth of the largest output.
+  // `weights` is outputs x taps x inputs, column-major. With `rough`, speed is worth an error of
+  // about a thousandth of the largest output.
   Convolution(const float* weights, const float* bias, Shape shape, bool rough);
 
   const Shape& shape() const { return shape_; }

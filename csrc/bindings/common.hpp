@@ -14,9 +14,9 @@ namespace py = pybind11;
 using namespace pybind11::literals;
 
 // NumPy copies an argument that is not of this type, contiguous and aligned.
-template <class T>
-using Array = py::array_t<T, int{py::array::c_style} | py::array::forcecast |
-                                 py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
+template <class T, int kOrder = py::array::c_style>
+using Array =
+    py::array_t<T, kOrder | py::array::forcecast | py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
 
 // Raises ValueError. Bindings check all they are given, so no Python call can crash a kernel.
 inline void require(bool condition, const char* message) {

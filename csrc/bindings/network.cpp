@@ -7,8 +7,9 @@ namespace {
 
 constexpr Index kLargestStep = 1 << 16;
 
-Convolution make_convolution(const Array<float>& weights, const Array<float>& bias, Index stride,
-                             Index dilation, bool rectify, bool residual, bool rough) {
+Convolution make_convolution(const Array<float, py::array::f_style>& weights,
+                             const Array<float>& bias, Index stride, Index dilation, bool rectify,
+                             bool residual, bool rough) {
   require(weights.ndim() == 3 && weights.size() > 0, "weights must be outputs x taps x inputs");
   const Index outputs = weights.shape(0), taps = weights.shape(1), inputs = weights.shape(2);
   require(bias.ndim() == 1 && bias.size() == outputs, "there must be one bias per output");

@@ -47,7 +47,7 @@ class Jfa:
 
     def precisions(self, counts: Floats) -> Floats:
         """Of each cluster's speaker factors, with its session factors held fixed (Eq. 4)."""
-        return self._joint.precisions(counts)[:, : self.rank, : self.rank]
+        return self._speakers.precisions(counts)
 
     def rows(self, features: Floats, shift: Floats, step: int = 8) -> Floats:
         """For each run of `step` frames less `shift`, its deviations projected on [V U].
@@ -70,7 +70,11 @@ class Jfa:
 
     @cached_property
     def _joint(self) -> Subspace:
-        return Subspace(self._loadings)
+        return Subspace(self._loadings, rough=True)
+
+    @cached_property
+    def _speakers(self) -> Subspace:
+        return Subspace(self.speaker_loadings)
 
     @cached_property
     def _projector(self) -> _core.Projector:
