@@ -66,14 +66,11 @@ Array<float> rows_of(const Projector& projector, Array<float> frames, Array<floa
 
 Array<float> inverse_cholesky(Array<float> matrix) {
   require(matrix.ndim() == 2 && matrix.shape(0) == matrix.shape(1), "the matrix must be square");
-  const Index size = matrix.shape(0), stride = round_up(size, simd::kAddGroup);
-  Array<float> inverse({size, size});
+  Array<float> inverse({matrix.shape(0), matrix.shape(1)});
   {
     py::gil_scoped_release release;
-    Aligned<float> rows(size * stride);
-    for (Index i = 0; i < size; ++i) std::copy_n(matrix.data(i), size, &rows[i * stride]);
-    invert_cholesky(rows.data(), size, stride);
-    for (Index i = 0; i < size; ++i) std::copy_n(&rows[i * stride], size, inverse.mutable_data(i));
+    std::copy_n(matrix.data(), matrix.size(), inverse.mutable_data());
+    invert_cholesky(inverse.mutable_data(), matrix.shape(0));
   }
   return inverse;
 }
