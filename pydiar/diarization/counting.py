@@ -1,5 +1,7 @@
 """The bounds of the number of speakers: how many a recording can prove, and a first too many."""
 
+from math import isqrt
+
 import numpy as np
 
 from pydiar.arrays import Ints, Mask, edges
@@ -9,8 +11,8 @@ from pydiar.linking.tree import Tree, cut
 from pydiar.timeline import FRAME_RATE
 
 _SEGMENT_ROWS = 6
-_MOST_SEGMENTS = 8000
-"""Ward's method takes quadratic time, so a very long recording gets longer segments."""
+_SEGMENTS_PER_ROOT = 14
+"""Ward's method takes quadratic time, so past 25 minutes the segments grow with the rows' root."""
 
 
 def countable(speakers: tuple[int, int], speech: Mask) -> tuple[int, int]:
@@ -22,7 +24,7 @@ def countable(speakers: tuple[int, int], speech: Mask) -> tuple[int, int]:
 def over_cluster(speech: Speech, clusters: int, threads: int = 1) -> Ints:
     """Ward's method on segments of about a second, which never span a pause."""
     rows = len(speech.points)
-    length = min(max(rows // clusters, 1), max(_SEGMENT_ROWS, rows // _MOST_SEGMENTS))
+    length = min(max(rows // clusters, 1), max(_SEGMENT_ROWS, isqrt(rows) // _SEGMENTS_PER_ROOT))
     run, starts = np.cumsum(speech.after_pause) - 1, np.flatnonzero(speech.after_pause)
     lengths = np.bincount(run)
     parts = -(-lengths // length)
