@@ -25,11 +25,14 @@ def cost(benchmark):
 
 
 def joined(meetings, hours, path):
-    """The meetings end to end, and round again where they run out."""
-    files = cycle(sorted(meetings.iterdir()))
-    with soundfile.SoundFile(path, "w", SAMPLE_RATE, 1) as file:
+    """The meetings end to end, and round again where they run out. A ring gives two channels."""
+    files, channels = (
+        cycle(sorted(meetings.iterdir())),
+        soundfile.info(min(meetings.iterdir())).channels,
+    )
+    with soundfile.SoundFile(path, "w", SAMPLE_RATE, min(channels, 2)) as file:
         while file.frames < hours * 3600 * SAMPLE_RATE:
-            file.write(soundfile.read(next(files), dtype="int16")[0])
+            file.write(soundfile.read(next(files), dtype="int16", always_2d=True)[0][:, ::4])
     return path
 
 
@@ -50,14 +53,24 @@ def test_link(cost, meetings):
     assert one.peak_mb < 400
 
 
+@pytest.mark.parametrize("layout", ["meetings", "one file", "two microphones"])
 @pytest.mark.parametrize("kind", ["mp3", "mp4"])
-def test_compressed(cost, meetings, tmp_path, kind):
-    original, path = joined(meetings, 1, tmp_path / "hour.flac"), tmp_path / f"hour.{kind}"
+def test_compressed(cost, corpora, meetings, tmp_path, kind, layout):
+    """ffmpeg always decodes the hour as one file, so that its start-up counts once."""
+    source = corpora / "array/audio" if layout == "two microphones" else meetings
+    original, path = joined(source, 1, tmp_path / "hour.flac"), tmp_path / f"hour.{kind}"
     command_cost(*FFMPEG, "-i", original, *ENCODINGS[kind], path)
-    decoding = command_cost(*FFMPEG, "-i", path, "-vn", "-ac", 1, "-ar", 16000, "-f", "null", "-")
-    ours, unit = cost("diarize", path, "-j", 1), 12 * yardstick([min(meetings.iterdir())])
+    to_nowhere = "-vn", "-ac", 1, "-ar", 16000, "-f", "null", "-"
+    decoding = min(command_cost(*FFMPEG, "-i", path, *to_nowhere) for _ in range(3))
+    if layout == "meetings":
+        (path := tmp_path / "meetings").mkdir()
+        for one in sorted(meetings.iterdir())[:12]:
+            command_cost(*FFMPEG, "-i", one, *ENCODINGS[kind], path / f"{one.stem}.{kind}")
+    arguments = "diarize", path, "-j", 1
+    ours = min(cost(*arguments), pydiar_cost(*arguments), pydiar_cost(*arguments))
+    unit = yardstick(sorted(meetings.iterdir())[:12])
     beyond = (ours.cpu_s - decoding.cpu_s) / unit
-    print(f"\n1 h of {kind}: {ours}; ffmpeg {decoding.cpu_s:.1f} s; {beyond:.2f} yardsticks more")
+    print(f"\n1 h of {kind}, {layout}: {ours}; ffmpeg {decoding.cpu_s:.1f} s; {beyond:.2f} more")
     assert beyond < 0.6
 
 

@@ -73,6 +73,8 @@ def test_der_and_dscores_jer_equal_a_count_of_frames(seed):
         worst = np.maximum(truth.sum(0), guess.sum(0)).sum()
         assert result[name].jer == pytest.approx(jer)
         assert result[name].wr_der == pytest.approx((worst - best(both)) / truth.sum())
+        assert result[name].purity == pytest.approx(both.max(0).sum() / guess.sum())
+        assert result[name].coverage == pytest.approx(both.max(1).sum() / truth.sum())
         jers += [jer] * speakers
         speech, possible = speech + truth.sum(), possible + worst
         within, together = within + best(both), together + both
@@ -86,6 +88,7 @@ def test_der_and_dscores_jer_equal_a_count_of_frames(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_purity_and_coverage_equal_pyannotes(seed):
+    pytest.importorskip("pyannote.metrics", "4")  # Version 3 divides by the time that both speak.
     rng = np.random.default_rng(seed)
     reference, hypothesis = random_turns(rng, 4), random_turns(rng, 6)
     result = score(reference, hypothesis)
