@@ -17,6 +17,12 @@ def slices(count: int, size: int) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, count, size))
 
 
+def is_moderate(values: Floats) -> bool:
+    """Whether all are finite in half precision, so that single precision holds their products."""
+    with np.errstate(over="ignore"):
+        return bool(np.isfinite(values.astype(np.float16, copy=False)).all())
+
+
 def sums_by_label(rows: Floats, labels: Ints) -> Floats:
     """Row k is the sum of the rows labelled k. Several times faster than `np.add.at`."""
     order = np.argsort(labels, kind="stable")

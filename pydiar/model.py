@@ -2,19 +2,20 @@
 
 import hashlib
 import json
-import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from pydiar.errors import InputError
 from pydiar.features.bands import BANDS
 from pydiar.features.mfcc import CEPSTRA
+from pydiar.io.features import BAD_ARRAY
 from pydiar.io.files import PathLike, explained
 from pydiar.io.output import whole_or_nothing
 from pydiar.linking.jfa import Jfa
@@ -79,15 +80,12 @@ def _load(path: Path, _modified: int) -> Model:
         )
     except KeyError as error:
         raise InputError(f"{path}: is not a pydiar model (it has no {error})") from None
-    except (
-        *(ValueError, TypeError, IndexError, EOFError, MemoryError, RuntimeError),
-        *(zipfile.BadZipFile, zlib.error),
-    ) as error:
+    except (*BAD_ARRAY, IndexError, MemoryError, RuntimeError, BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: is not a usable pydiar model ({error})") from None
 
 
 def _read_arrays(path: Path) -> dict[str, Any]:
-    with zipfile.ZipFile(path) as archive:
+    with ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise InputError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
     with np.load(path, allow_pickle=False) as arrays:

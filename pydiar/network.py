@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats
+from pydiar.arrays import Floats, is_moderate
 
 STEP = 8
 """Frames for each row that a network gives."""
@@ -42,8 +42,8 @@ class Network:
                 raise ValueError("a network's layers do not fit together")
             if outputs > _WIDEST:
                 raise ValueError(f"a network's layers may have at most {_WIDEST} outputs")
-            if not (np.isfinite(layer.weights).all() and np.isfinite(layer.bias).all()):
-                raise ValueError("a network's weights must be finite")
+            if not (is_moderate(layer.weights) and is_moderate(layer.bias)):
+                raise ValueError("a network's weights must be finite, and of a usual size")
             reach += (taps - 1) * layer.dilation * step
             width, step = outputs, step * layer.stride
         if step != STEP or not STEP <= reach <= 1000:

@@ -1,11 +1,16 @@
+import contextlib
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import pydiar
 from pydiar import model
 from pydiar.errors import InputError
 from pydiar.model import SHIPPED, load_model
+
+EXAMPLE = Path(__file__).parents[1] / "examples/monday.mp3"
 
 
 def test_the_shipped_model_is_small_and_has_the_papers_sizes():
@@ -42,6 +47,13 @@ def test_a_damaged_model_is_refused(tmp_path, change, message):
         load_model(tmp_path / "bad.npz")
 
 
+def test_a_damaged_header_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bad.npz", "w") as archive:
+        archive.writestr("metadata.npy", b"\x93NUMPY\1\0\2\0}\n")
+    with pytest.raises(InputError, match="not a usable"):
+        load_model(tmp_path / "bad.npz")
+
+
 def test_other_files_are_refused(tmp_path, monkeypatch):
     (tmp_path / "text").write_text("hello")
     np.savez(tmp_path / "other.npz", weights=np.zeros(3))
@@ -51,3 +63,16 @@ def test_other_files_are_refused(tmp_path, monkeypatch):
     for name, message in ("text", "zip"), ("other.npz", "metadata"), ("large", "1 MB"), ("no", ""):
         with pytest.raises(InputError, match=f"{name}: .*{message}"):
             load_model(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["jfa.means", "jfa.variances", "jfa.speaker_loadings", "voice.bias0", "activity.weights1"],
+)
+@pytest.mark.parametrize("factor", [1e-30, 1e30])
+def test_absurd_values_give_a_result_or_a_clear_error(tmp_path, name, factor):
+    with np.load(SHIPPED) as shipped:
+        np.savez(tmp_path / "odd.npz", **{**shipped, name: shipped[name].astype("f") * factor})
+    with contextlib.suppress(InputError):
+        one = pydiar.diarize(EXAMPLE, model=tmp_path / "odd.npz")
+        assert np.isfinite(one.voiceprints.vectors).all()

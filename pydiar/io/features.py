@@ -3,6 +3,7 @@
 import os
 import struct
 from pathlib import Path
+from tokenize import TokenError
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +16,8 @@ from pydiar.timeline import FRAME_RATE
 
 FeatureSource: TypeAlias = PathLike | ArrayLike
 
+BAD_ARRAY = ValueError, TypeError, EOFError, OverflowError, SyntaxError, TokenError
+"""What NumPy raises for a damaged file, whose header it parses as Python."""
 _SLACK_SECONDS = 0.5  # tools differ in how they treat the ends
 _HTK_HEADER = struct.Struct(">iiHH")  # rows, period in 100 ns, bytes per row, kind
 _HTK_COMPRESSED, _HTK_CHECKSUM = 0o2000, 0o10000
@@ -56,7 +59,7 @@ def _file_of(path: Path, recording: str) -> Path:
 def _read_npy(path: Path) -> Floats:
     try:
         return np.array(np.lib.format.open_memmap(path, "r"))
-    except ValueError as error:
+    except BAD_ARRAY as error:
         raise InputError(f"{path}: is not a NumPy array of numbers ({error})") from None
 
 

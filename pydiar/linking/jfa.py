@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints, slices
+from pydiar.arrays import Floats, Ints, is_moderate, slices
 from pydiar.errors import InputError
 from pydiar.gmm import Gmm
 from pydiar.linking.stats import Statistics, accumulate
@@ -113,6 +113,6 @@ def _numbers(arrays: Mapping[str, Floats], name: str) -> Floats:
     if name not in arrays:
         raise InputError(f"the JFA model has no array {name!r}")
     values = arrays[name]
-    if values.dtype.kind != "f" or not values.size or not np.isfinite(values).all():
-        raise InputError(f"the JFA model's array {name!r} must hold finite numbers")
+    if values.dtype.kind != "f" or not values.size or not is_moderate(values):
+        raise InputError(f"the JFA model's array {name!r} must hold finite numbers of a usual size")
     return values

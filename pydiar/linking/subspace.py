@@ -29,7 +29,7 @@ class Subspace:
             products = self.loadings[:, :, top:end].mT @ self.loadings[:, :, :end]
             table = products.reshape(len(loadings), 1, -1).T
             self._bands.append(_core.Convolution(table, np.zeros(len(table)), rough=rough))
-            places[top:end, :end].flat = kept + np.arange(len(table))
+            places[top:end, :end] = kept + np.arange(len(table)).reshape(-1, end)
             kept += len(table)
         self._places = np.where(np.tri(self.rank, dtype=bool), places, places.T)
 

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import struct
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import soundfile
 from pydiar.attribution import attribute
 from pydiar.errors import InputError
 from pydiar.io.audio import open_audio
+from pydiar.io.features import read_features
 from pydiar.metrics import score
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.errors.PydiarWarning")
@@ -73,15 +75,36 @@ def test_mangled_text(tmp_path, suffix):
             read(path)
 
 
+def mangled(whole, rng):
+    data = bytearray(whole[: rng.choice([len(whole), rng.randint(1, len(whole))])])
+    for _ in range(rng.randint(1, 3)):
+        data[rng.randrange(min(len(data), rng.choice([12, 48, 200, 10**6])))] = rng.randrange(256)
+    return data
+
+
 @pytest.mark.parametrize("suffix", ["wav", "flac", "aiff", "nist", "mp3", "ogg"])
 def test_mangled_audio(tmp_path, suffix):
     path, rng = tmp_path / f"a.{suffix}", random.Random(0)
     soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, (6000, 2)), 16_000)
     whole = path.read_bytes()
     for _ in range(ROUNDS // 4):
-        data = bytearray(whole[: rng.choice([len(whole), rng.randint(1, len(whole))])])
-        for _ in range(rng.randint(1, 3)):
-            data[rng.randrange(min(len(data), rng.choice([48, 200, 10**6])))] = rng.randrange(256)
-        path.write_bytes(data)
+        path.write_bytes(mangled(whole, rng))
         with contextlib.suppress(InputError):
             assert np.isfinite(open_audio(path).mono()).all()
+
+
+@pytest.mark.filterwarnings("ignore:Data type alias:DeprecationWarning")
+@pytest.mark.parametrize("kind", ["htk", "compressed.htk", "npy"])
+def test_mangled_features(tmp_path, kind):
+    path, rng, rows = tmp_path / f"a.{kind}", random.Random(0), np.ones((50, 2), ">f4")
+    if kind == "npy":
+        np.save(path, rows)
+    else:
+        sizes = (50, 100_000, 8, 9) if kind == "htk" else (100, 100_000, 4, 9 | 0o2000)
+        path.write_bytes(struct.pack(">iiHH", *sizes) + rows.tobytes())
+    whole = path.read_bytes()
+    assert read_features(path, "a", 70).shape == (70, 2)
+    for _ in range(3 * ROUNDS):
+        path.write_bytes(mangled(whole, rng))
+        with contextlib.suppress(InputError):
+            assert np.isfinite(read_features(path, "a", 70)).all()
