@@ -12,7 +12,7 @@ from unittest import mock
 import numpy as np
 
 import pydiar
-from pydiar import collection, pipeline
+from pydiar import collection, listener
 from pydiar.diarization import draft, fast, merging, space
 from pydiar.io.rttm import read_rttm
 
@@ -42,8 +42,8 @@ WITHOUT = {
     "the last HMM": (fast, "refine", lambda _, labels, *__: labels),
     "merging": (merging, "merged", lambda labels, *_: labels),
     "second speakers": (fast, "second_speakers", lambda _, labels, __: np.full(len(labels), -1)),
-    "the voice network in linking": (pipeline, "_SHARES", (1, 0)),
-    "JFA in linking": (pipeline, "_SHARES", (0, 1)),
+    "the voice network in linking": (listener, "_SHARES", (1, 0)),
+    "JFA in linking": (listener, "_SHARES", (0, 1)),
     "centring": (collection, "centre", lambda vectors, _, rows, base: base.adapted(vectors, rows)),
 }
 

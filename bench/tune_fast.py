@@ -12,13 +12,14 @@ import numpy as np
 from pydiar.activity import speech_frames
 from pydiar.arrays import Floats, Mask
 from pydiar.diarization import counting, merging, overlap
-from pydiar.diarization.draft import MOST_CLUSTERS, ROW, draft
+from pydiar.diarization.draft import MOST_CLUSTERS, draft
 from pydiar.diarization.refine import clusters_of, refine
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.model import load_model
 from pydiar.timeline import SAMPLE_RATE, Turn, to_mask
+from pydiar.voice import ROW
 
 CLIP_S = 20, 45
 

@@ -15,7 +15,7 @@ from pydiar.diarization.draft import draft
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.model import load_model
-from pydiar.neural.listener import Listener
+from pydiar.neural.listener import NeuralListener
 from pydiar.neural.merging import merges
 from pydiar.neural.networks import choose, load_networks
 from pydiar.timeline import SAMPLE_RATE
@@ -24,7 +24,7 @@ CLIP_S = 30
 
 
 def examples(networks, samples, turns) -> Iterator[tuple]:
-    model, listener = load_model(), Listener(networks)
+    model, listener = load_model(), NeuralListener(networks)
     heard = listener.hear([samples], model.activity)
     speech = speech_frames(heard.odds, len(heard.cepstra))
     if not speech.any():

@@ -7,7 +7,6 @@ import numpy as np
 from pydiar.activity import speech_frames
 from pydiar.arrays import Floats, Ints, Mask, run_means, stacked
 from pydiar.diarization.bleed import advantages, close_channels, decibels, own_sound
-from pydiar.diarization.fast import diarize_voices
 from pydiar.diarization.seating import with_position
 from pydiar.diarization.tracks import diarize_tracks, typical_advantages, with_the_rest
 from pydiar.features.bands import NEPERS_PER_DB
@@ -37,8 +36,8 @@ def diarize_channels(
     given: Sequence[Turn] | None,
     speakers: tuple[int, int] | None,
     threads: int,
-    listen: Callable[[Iterable[Floats], Network, int], Heard] = hear,
-    diarize: Callable[[Model, Heard, Mask, tuple[int, int] | None, int], Ints] = diarize_voices,
+    listen: Callable[[Iterable[Floats], Network, int], Heard],
+    diarize: Callable[[Model, Heard, Mask, tuple[int, int] | None, int], Ints],
 ) -> tuple[Heard, Ints]:
     """What was heard, and layers x frames of labels. `listen` and `diarize` work on the mix."""
     locator = Locator(audio)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, stacked
-from pydiar.calibration import unit
+from pydiar.arrays import Ints
 from pydiar.channels import diarize_channels, speech_in
 from pydiar.diarization.paper import diarize_streams
 from pydiar.errors import PydiarWarning
@@ -16,20 +15,14 @@ from pydiar.features.streams import Tap
 from pydiar.hearing import Heard, hear
 from pydiar.io.audio import Audio
 from pydiar.io.tracks import open_recording
-from pydiar.linking.stats import Statistics
+from pydiar.listener import Listener
 from pydiar.machine import keep_freed_memory
 from pydiar.model import Model, load_model
-from pydiar.neural.listener import Listener
+from pydiar.neural.listener import NeuralListener
 from pydiar.neural.networks import load_networks
 from pydiar.results import Diarization
 from pydiar.settings import Settings
-from pydiar.threads import map_ahead
-from pydiar.timeline import FRAME_RATE, SAMPLE_RATE, Turn, frames_of, joined, talkers, to_turns
-from pydiar.voice import voice_of
-from pydiar.voiceprints import Voiceprints
-
-_SHARES = 0.3, 0.7
-"""Of JFA and of the voice network in the cosine of two voiceprints. They err differently."""
+from pydiar.timeline import SAMPLE_RATE, Turn, frames_of, joined, talkers, to_turns
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +42,22 @@ def summarize(settings: Settings, recording: str, task: Task) -> Diarization:
     model = load_model(settings.model)
     path = task.source if isinstance(task.source, Path) else None
     audio = open_recording(task.source) if isinstance(task.source, Path) else task.source
-    listener = settings.networks and Listener(load_networks(settings.networks))
+    listener = (
+        NeuralListener(load_networks(settings.networks))
+        if settings.networks
+        else Listener(model, 1 if settings.preset == "paper" else 2)
+    )
     if task.turns is None:
         result, heard = _diarize(settings, model, listener, recording, audio, task)
     else:
-        listen = listener.hear if listener else hear
-        heard = listen(audio.mono_blocks(), None, task.threads)
+        heard = listener.hear(audio.mono_blocks(), None, task.threads)
         duration = heard.samples / SAMPLE_RATE
         result = Diarization(recording, tuple(joined(task.turns)), duration)
         if (last := max((turn.end for turn in result), default=0)) > duration + 1:
             message = f"{audio.name}: ends at {duration:.1f} s, and its turns at {last:.1f} s"
             warnings.warn(message, PydiarWarning, stacklevel=2)
     labels = _solo_frames(result.turns, result.speakers, len(heard.cepstra))
-    if listener:
-        prints = listener.voiceprints(result.speakers, labels)
-    else:
-        step = 1 if settings.preset == "paper" else 2  # neighbouring frames say much the same
-        prints = _voiceprints(model, heard, result.speakers, labels, step, task.threads)
+    prints = listener.voiceprints(heard, result.speakers, labels, task.threads)
     if not task.keep_counts:
         prints = replace(prints, factors=None, counts=None)
     return replace(result, source=path, voiceprints=prints)
@@ -74,7 +66,7 @@ def summarize(settings: Settings, recording: str, task: Task) -> Diarization:
 def _diarize(
     settings: Settings,
     model: Model,
-    listener: Listener | None,
+    listener: Listener | NeuralListener,
     recording: str,
     audio: Audio,
     task: Task,
@@ -82,9 +74,14 @@ def _diarize(
     if settings.preset == "paper":
         heard, layers = _by_the_paper(settings, model, recording, audio, task)
     else:
-        steps = (listener.hear, listener.diarize) if listener else ()
         heard, layers = diarize_channels(
-            model, audio, task.speech, settings.speakers, task.threads, *steps
+            model,
+            audio,
+            task.speech,
+            settings.speakers,
+            task.threads,
+            listener.hear,
+            listener.diarize,
         )
     leading, *others = _named(layers)
     turns = tuple(joined(turn for layer in (leading, *others) for turn in layer))
@@ -113,27 +110,6 @@ def _named(layers: Ints) -> list[list[Turn]]:
     order = dict.fromkeys(turn.speaker for turn in sorted(t for layer in turns for t in layer))
     numbers = {name: f"S{number}" for number, name in enumerate(order, 1)}
     return [[turn._replace(speaker=numbers[turn.speaker]) for turn in layer] for layer in turns]
-
-
-def _voiceprints(
-    model: Model, heard: Heard, speakers: tuple[str, ...], labels: Ints, step: int, threads: int
-) -> Voiceprints:
-    """JFA hears one frame in every `step`."""
-    count = len(speakers)
-
-    def listen(label: int) -> tuple[Floats, Floats, Floats]:
-        frames = np.flatnonzero(labels == label)
-        cepstra = heard.cepstra[frames[::step]]
-        counts, deviations = model.jfa.statistics(cepstra, np.zeros(len(cepstra), np.int8), 1)
-        return counts, deviations, voice_of(model.voice, heard.bands, frames)[None]
-
-    parts = map_ahead(listen, range(max(count, 1)), threads)  # one gives shapes, if nobody speaks
-    counts, deviations, voices = (rows[:count] for rows in stacked(parts))
-    factors = model.jfa.factors(Statistics(counts, deviations))
-    halves = unit(factors), unit(voices)
-    vectors = np.hstack([share**0.5 * half for share, half in zip(_SHARES, halves, strict=True)])
-    seconds = np.bincount(labels + 1, minlength=count + 1)[1:] / FRAME_RATE
-    return Voiceprints(speakers, vectors, seconds, model.fingerprint, factors, step * counts)
 
 
 def _solo_frames(turns: Sequence[Turn], speakers: Sequence[str], frames: int) -> Ints:

@@ -11,7 +11,6 @@ from pydiar.arrays import Floats, Ints
 from pydiar.features.bands import BANDS, NEPERS_PER_DB
 from pydiar.features.packed import NOTCH, Packed
 from pydiar.network import Network
-from pydiar.voice import voice_of
 from recipe.learning import Shape, Trainee, crops, curves, fit
 
 SHAPES = (
@@ -96,10 +95,14 @@ def train(sessions: Packed, people: Ints, backgrounds: Floats, steps: int) -> Ne
 def evened(network: Network, sessions: Packed, people: Ints) -> Network:
     """Turns up the faint directions, which two seconds cannot use but twenty can."""
     _, firsts, counts = np.unique(people, return_index=True, return_counts=True)
-    firsts, frames = firsts[counts >= 3], np.arange(sessions.shape[1])
+    firsts = firsts[counts >= 3]
+
+    def voice_in(session: Packed) -> Floats:
+        return network((session - session.mean(axis=0)) * NOTCH).mean(axis=0)
+
     vectors = np.array(
         [
-            [voice_of(network, session, frames) for session in sessions[first : first + 3]]
+            [voice_in(session) for session in sessions[first : first + 3]]
             for first in firsts[:: len(firsts) // 3000 + 1]
         ]
     )

@@ -6,6 +6,7 @@ import soundfile
 
 import pydiar
 from pydiar.channels import diarize_channels
+from pydiar.hearing import hear
 from pydiar.io.audio import open_audio
 from pydiar.model import load_model
 
@@ -120,7 +121,7 @@ def test_a_sound_to_one_side_of_a_monologue_is_no_speaker(speech, shared, side):
     def one_voice(model, heard, speech, speakers, threads):
         return np.where([speech, np.zeros_like(speech)], 0, -1)
 
-    assert diarize_channels(load_model(), audio, None, None, 1, diarize=one_voice)[1].max() == 0
+    assert diarize_channels(load_model(), audio, None, None, 1, hear, one_voice)[1].max() == 0
 
 
 @pytest.mark.parametrize("seconds", [0.005, 0.1, 0.7, 3])

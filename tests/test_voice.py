@@ -12,7 +12,7 @@ from pydiar.diarization.draft import draft
 from pydiar.features.packed import NOTCH, pack
 from pydiar.hearing import hear
 from pydiar.model import load_model
-from pydiar.voice import spread, voice_of, voice_rows
+from pydiar.voice import ROW, Voices, mean_bands, spread
 
 
 def test_packing_rounds_to_the_nearest_notch_and_saturates():
@@ -24,7 +24,7 @@ def test_packing_rounds_to_the_nearest_notch_and_saturates():
 @pytest.mark.parametrize("count", [0, 24, 25, 31, 1000])
 def test_a_spread_is_bounded_and_reaches_both_ends_without_repeats(count):
     items = 3 * np.arange(count)
-    chosen = spread(items, 24, 8)
+    chosen = spread(items, 24)
     assert len(np.unique(chosen)) == len(chosen) == min(count, 24)
     assert {*items[:8], *items[-8:]} <= {*chosen} <= {*items}
 
@@ -45,21 +45,50 @@ def test_a_quantile_equals_numpys(count, share):
     assert quantile(values, share) == pytest.approx(np.quantile(values, share))
 
 
+def voices_in(bands, network=None):
+    rows = np.arange(len(bands) // ROW)
+    levels, clean = mean_bands(bands, rows, 1), np.ones(len(rows), bool)
+    return Voices(network or load_model().voice, bands, rows, levels, clean, 1)
+
+
+def voice_in(bands):
+    return unit(voices_in(bands).of_speakers([np.arange(len(bands))])[0])
+
+
 def test_a_microphones_colour_changes_no_voice():
-    rng, network = np.random.default_rng(0), load_model().voice
+    rng = np.random.default_rng(0)
     bands = rng.integers(100, 140, (320, 64), np.uint8)
-    coloured, frames = bands + rng.integers(40, size=64, dtype=np.uint8), np.arange(320)
-    plain = voice_of(network, bands, frames)
-    assert unit(voice_of(network, coloured, frames)) @ unit(plain) > 0.9999
-    means = np.tile(coloured.mean(axis=0) * NOTCH, (20, 1))
-    rows = voice_rows(network, coloured, np.arange(20), 16, means)
-    assert unit(rows.mean(axis=0)) @ unit(plain) > 0.9999
+    coloured = bands + rng.integers(40, size=64, dtype=np.uint8)
+    assert voice_in(coloured) @ voice_in(bands) > 0.9999
+
+
+class Counter:
+    """A network whose every output is one."""
+
+    inputs, outputs, frames = 64, 1, 0
+
+    def __call__(self, frames):
+        self.frames += len(frames)
+        return np.ones((len(frames) // 8, 1))
+
+
+def test_no_row_is_heard_twice_and_all_that_were_heard_count():
+    voices = voices_in(np.zeros((400 * ROW, 64), np.uint8), network := Counter())
+    assert voices.of_groups([np.arange(200), np.arange(200, 210)], [40, 40]).tolist() == [
+        [40],
+        [10],
+    ]
+    speakers = [np.arange(200 * ROW), np.arange(200 * ROW, 220 * ROW + 3), np.empty(0, int)]
+    assert voices.of_speakers(speakers).tolist() == [[152], [20], [0]]
+    assert voices.of_groups([np.arange(200)], [40]).tolist() == [[152]]
+    assert network.frames == 172 * ROW
+    assert voices.of_all().sum() == 400 == network.frames // ROW
 
 
 def test_a_voice_is_nearest_to_itself_on_another_day(shared):
     def voice(path):
         bands = hear([soundfile.read(path, 20 * 16_000, dtype="float32")[0]], None).bands
-        return unit(voice_of(load_model().voice, bands, np.arange(len(bands))))
+        return voice_in(bands)
 
     takes = [sorted(person.iterdir()) for person in sorted((shared / "voices/dev").iterdir())]
     one, other = (np.array([voice(t[day]) for t in takes if len(t) > 1]) for day in (0, 1))

@@ -6,12 +6,13 @@ import numpy as np
 
 from pydiar.arrays import Ints, Mask, run_means
 from pydiar.diarization.counting import countable
-from pydiar.diarization.draft import MOST_CLUSTERS, ROW, Draft, draft
+from pydiar.diarization.draft import MOST_CLUSTERS, Draft, draft
 from pydiar.diarization.merging import merge_voices
 from pydiar.diarization.overlap import second_speakers
 from pydiar.diarization.refine import refine
 from pydiar.hearing import Heard
 from pydiar.model import Model
+from pydiar.voice import ROW
 
 
 def diarize_voices(

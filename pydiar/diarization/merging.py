@@ -34,7 +34,7 @@ def merges(draft: Draft) -> Iterator[Merge]:
     """The likeliest first, down to one cluster."""
     labels, speech = draft.labels, draft.speech
     sums, rows = clusters_of(speech, labels)
-    voices = unit(draft.voices()) * np.sqrt(rows)[:, None]
+    voices = unit(draft.cluster_voices()) * np.sqrt(rows)[:, None]
     changes = np.zeros((len(rows), len(rows), 2))
     np.add.at(changes, (labels[:-1], labels[1:], speech.after_pause[1:].astype(int)), 1)
     bonds = np.dstack([sums @ sums.T, voices @ voices.T, changes + changes.swapaxes(0, 1)])

@@ -26,7 +26,7 @@ _PIECE = 4 * WINDOW
 _CHUNKS_PER_VOICEPRINT = 9
 
 
-class Listener:
+class NeuralListener:
     """`hear` comes first. It and `diarize` stand in for the default preset's functions."""
 
     sample: Sample
@@ -69,8 +69,10 @@ class Listener:
 
         return diarize_voices(model, heard, speech, speakers, threads, merge)
 
-    def voiceprints(self, speakers: tuple[str, ...], labels: Ints) -> Voiceprints:
-        """From a label per frame. What was heard for merging is not heard again."""
+    def voiceprints(
+        self, heard: Heard, speakers: tuple[str, ...], labels: Ints, threads: int
+    ) -> Voiceprints:
+        """From a label per frame. What the embedder heard for merging is not heard again."""
         sample, owners = self.sample, range(len(speakers))
         had = [sample.within(labels == owner).sum() for owner in owners]
         sample.hear(

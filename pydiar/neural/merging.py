@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from pydiar.arrays import Floats, Ints, Mask, run_means
-from pydiar.diarization.draft import ROW, Draft
+from pydiar.diarization.draft import Draft
 from pydiar.diarization.merging import Merge, merged
 from pydiar.diarization.refine import Speech, clusters_of
 from pydiar.network import STEP
 from pydiar.neural.sample import Sample
 from pydiar.neural.segmentation import WINDOW_STEPS
+from pydiar.voice import ROW
 
 MERGE_WEIGHTS = np.array([-6.6, 8.35, 10.0, -1.25, 2.3, 0.33])
 """Turn `_Groups.cues` into the log odds of one speaker. bench/tune_neural.py fits such weights.

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from pydiar.calibration import unit
-from pydiar.diarization.fast import ROW, Draft
+from pydiar.diarization.draft import Draft
 from pydiar.diarization.refine import Speech
 from pydiar.neural.embedder import CHUNK
 from pydiar.neural.merging import merge_voices
 from pydiar.neural.sample import Sample
+from pydiar.voice import ROW
 
 
 class Reader:

@@ -1,0 +1,82 @@
+"""The presets that need no download, on one recording."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pydiar.arrays import Floats, Ints, Mask, run_means, stacked
+from pydiar.calibration import unit
+from pydiar.diarization.draft import Draft
+from pydiar.diarization.fast import diarize_voices
+from pydiar.diarization.merging import merge_voices
+from pydiar.hearing import Heard, hear
+from pydiar.linking.stats import Statistics
+from pydiar.model import Model
+from pydiar.network import Network
+from pydiar.threads import map_ahead
+from pydiar.timeline import FRAME_RATE
+from pydiar.voice import ROW, Voices, mean_bands
+from pydiar.voiceprints import Voiceprints
+
+_SHARES = 0.3, 0.7
+"""Of JFA and of the voice network in the cosine of two voiceprints. They err differently."""
+
+
+class Listener:
+    """What the voice network heard for merging is not heard again for the voiceprints."""
+
+    def __init__(self, model: Model, step: int) -> None:
+        """JFA hears one frame in every `step`, since neighbours say much the same."""
+        self._model, self._step = model, step
+        self._voices: Voices | None = None
+
+    def hear(self, blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -> Heard:
+        return hear(blocks, activity, threads)
+
+    def diarize(
+        self,
+        model: Model,
+        heard: Heard,
+        speech: Mask,
+        speakers: tuple[int, int] | None,
+        threads: int,
+    ) -> Ints:
+        def merge(draft: Draft, limits: tuple[int, int]) -> Ints:
+            self._voices = draft.voices
+            return merge_voices(draft, limits)
+
+        return diarize_voices(model, heard, speech, speakers, threads, merge)
+
+    def voiceprints(
+        self, heard: Heard, speakers: tuple[str, ...], labels: Ints, threads: int
+    ) -> Voiceprints:
+        """From a label per frame."""
+        model, count = self._model, len(speakers)
+        # One list gives the shapes, if nobody speaks.
+        frames = [np.flatnonzero(labels == label) for label in range(max(count, 1))]
+
+        def statistics(own: Ints) -> Statistics:
+            cepstra = heard.cepstra[own[:: self._step]]
+            return model.jfa.statistics(cepstra, np.zeros(len(cepstra), np.int8), 1)
+
+        counts, deviations = (
+            rows[:count] for rows in stacked(map_ahead(statistics, frames, threads))
+        )
+        factors = model.jfa.factors(Statistics(counts, deviations))
+        voices = np.zeros((count, model.voice.outputs), np.float32)
+        if (speech := labels >= 0).any():
+            voices = (self._voices or self._fresh_voices(heard, speech, threads)).of_speakers(
+                frames
+            )
+        halves = zip(_SHARES, (factors, voices), strict=True)
+        vectors = np.hstack([share**0.5 * unit(half) for share, half in halves])
+        seconds = np.array([len(own) for own in frames[:count]]) / FRAME_RATE
+        return Voiceprints(
+            speakers, vectors, seconds, model.fingerprint, factors, self._step * counts
+        )
+
+    def _fresh_voices(self, heard: Heard, speech: Mask, threads: int) -> Voices:
+        shares = run_means(speech, ROW)
+        rows = np.flatnonzero(shares)
+        levels = mean_bands(heard.bands, rows, threads)
+        return Voices(self._model.voice, heard.bands, rows, levels, shares[rows] == 1, threads)
