@@ -8,7 +8,9 @@ import pytest
 from pydiar.errors import InputError
 from pydiar.linking.dense import inverses
 from pydiar.linking.jfa import Jfa
-from pydiar.linking.stats import accumulate
+from pydiar.linking.stats import Statistics, accumulate
+from pydiar.linking.subspace import Subspace
+from pydiar.model import load_model
 
 
 def test_statistics_are_kept_apart_by_label():
@@ -29,11 +31,25 @@ def test_posteriors_match_numpy(rank, clusters):
     frames = oracle.draw(rng, jfa.ubm, 2000)
     statistics = jfa.statistics(frames, rng.integers(0, clusters, 2000), clusters)
     expected = [oracle.factors(jfa, *row) for row in zip(*statistics, strict=True)]
-    np.testing.assert_allclose(jfa.factors(statistics), expected, atol=1e-4)
+    errors = np.linalg.norm(jfa.factors(statistics) - expected, axis=1)
+    assert (errors <= 3e-3 * np.linalg.norm(expected, axis=1)).all()
+    exact = Subspace(np.concatenate([jfa.speaker_loadings, jfa.session_loadings], axis=2))
+    np.testing.assert_allclose(exact.means(statistics)[:, :rank], expected, atol=1e-4)
     precisions = [oracle.precision(jfa.speaker_loadings, row) for row in statistics.counts]
     np.testing.assert_allclose(
         inverses(jfa.precisions(statistics.counts)), np.linalg.inv(precisions), atol=1e-6
     )
+
+
+def test_a_word_and_an_hour_keep_their_digits_side_by_side():
+    rng, jfa = np.random.default_rng(0), load_model().jfa
+    counts = np.outer([30, 360_000], jfa.ubm.weights) * rng.exponential(size=(2, 512))
+    deviations = counts[..., None] * (jfa.speaker_loadings @ rng.standard_normal(jfa.rank))
+    for found, *own in zip(
+        jfa.factors(Statistics(counts, deviations)), counts, deviations, strict=True
+    ):
+        expected = oracle.factors(jfa, *own)
+        assert np.linalg.norm(found - expected) < 5e-3 * np.linalg.norm(expected)
 
 
 def test_a_microphone_that_shifts_the_cepstra_changes_nothing():
