@@ -18,7 +18,7 @@ from pydiar.timeline import FRAME_RATE
 from pydiar.voice import ROW, Voices, mean_bands
 from pydiar.voiceprints import Voiceprints
 
-_SHARES = 0.3, 0.7
+_SHARES = 0.35, 0.65
 """Of JFA and of the voice network in the cosine of two voiceprints. They err differently."""
 
 
