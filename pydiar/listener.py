@@ -59,15 +59,13 @@ class Listener:
             cepstra = heard.cepstra[own[:: self._step]]
             return model.jfa.statistics(cepstra, np.zeros(len(cepstra), np.int8), 1)
 
-        counts, deviations = (
-            rows[:count] for rows in stacked(map_ahead(statistics, frames, threads))
-        )
+        each = map_ahead(statistics, frames, threads)
+        counts, deviations = (rows[:count] for rows in stacked(each))
         factors = model.jfa.factors(Statistics(counts, deviations))
         voices = np.zeros((count, model.voice.outputs), np.float32)
         if (speech := labels >= 0).any():
-            voices = (self._voices or self._fresh_voices(heard, speech, threads)).of_speakers(
-                frames
-            )
+            known = self._voices or self._fresh_voices(heard, speech, threads)
+            voices = known.of_speakers(frames)
         halves = zip(_SHARES, (factors, voices), strict=True)
         vectors = np.hstack([share**0.5 * unit(half) for share, half in halves])
         seconds = np.array([len(own) for own in frames[:count]]) / FRAME_RATE

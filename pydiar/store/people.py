@@ -22,7 +22,7 @@ from pydiar.timeline import Turn
 from pydiar.voiceprints import Voiceprints
 
 _FIND_LENIENCY = 5
-"""Divides the prior odds against a match, as far as keeps 9 strangers in 10 unknown on `meet56ch`.
+"""Divides the prior odds against a match, which keeps 19 strangers in 20 unknown on `meet56ch`.
 Enrolling goes without, since its mistakes stay."""
 _SHORT_CLIP_S = 15
 """Parts of less speech than this are each too brief to recognise."""
@@ -204,11 +204,11 @@ def _matches(
     db: Connection, prints: Voiceprints, threshold: float | None, leniency: float
 ) -> list[Match]:
     voices.require_fit(db, prints)
-    calibration, known = voices.adapted_calibration(db), roster.count(db) / leniency
+    calibration, known = voices.adapted_calibration(db), roster.count(db)
     evidence = calibration.evidence(prints.seconds)
     rows = pools.pool_rows(prints.vectors, evidence, np.arange(len(evidence)))
     candidates = pools.likeliest(db, rows, calibration, 1)
-    people, ratios = candidates.people[:, 0], candidates.log_ratios[:, 0]
+    people, ratios = candidates.people[:, 0], candidates.log_ratios[:, 0] + np.log(leniency)
     sure = ratios >= needed_log_ratio(threshold, known)
     return [
         Match(person_id(person), roster.name_of(db, person), chance, 0)
