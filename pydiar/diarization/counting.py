@@ -1,4 +1,4 @@
-"""The bounds of the number of speakers: how many a recording can prove, and a first too many."""
+"""How many speakers a recording can prove, and a first cut into more clusters than that."""
 
 from math import isqrt
 
