@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+from weakref import WeakSet
 
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.files import explained
@@ -58,11 +59,22 @@ CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLO
 class _Interruptible(Connection):
     """Waits for a lock in short naps, since SQLite's own waiting is deaf to Ctrl-C."""
 
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, timeout=_NAP_S, isolation_level=None)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def close(self) -> None:
+        """A half-read cursor, which an error's traceback keeps alive, would keep its lock too."""
+        for cursor in list(self._cursors):
+            cursor.close()
+        super().close()
+
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         deadline = time.monotonic() + _PATIENCE_S
         while True:
             try:
-                return super().execute(sql, parameters)
+                self._cursors.add(cursor := super().execute(sql, parameters))
+                return cursor
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
@@ -120,7 +132,7 @@ def _connected(folder: Path) -> Iterator[Connection]:
         if not (folder / FILE).is_file():
             raise InputError(f"{folder}: is not a store; `pydiar link --store` makes one")
     try:
-        with closing(_Interruptible(folder / FILE, timeout=_NAP_S, isolation_level=None)) as db:
+        with closing(_Interruptible(folder / FILE)) as db:
             _check_format(db, folder)
             for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
                 db.execute(f"PRAGMA {setting}")

@@ -15,7 +15,7 @@ from made_up import meeting
 import pydiar
 from pydiar.calibration import Calibration
 from pydiar.display import clock
-from pydiar.store import columns
+from pydiar.store import columns, database
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.errors.PydiarWarning")
 
@@ -127,3 +127,13 @@ def test_what_could_not_be_read_back_is_not_stored(store, seconds):
     with pytest.raises(pydiar.InputError, match=r"d: .* 200 hours"):
         pydiar.link([meeting("d", [1, 5], seconds=seconds)], store=store)
     assert list(store.archive()) == ["a", "b", "c"]
+
+
+def test_an_error_that_is_kept_leaves_no_lock(store, monkeypatch):
+    monkeypatch.setattr(database, "_PATIENCE_S", 0)
+    execute(store, "UPDATE clusters SET label = 'x' WHERE id = 1")
+    with pytest.raises(pydiar.PydiarError, match="label") as kept:  # as a notebook keeps it
+        store.people.show("P1")
+    store.people.name("P1", "Ada")
+    assert store.people.list()[0].name == "Ada"
+    assert kept.traceback
