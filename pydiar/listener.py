@@ -7,7 +7,6 @@ import numpy as np
 from pydiar.arrays import Floats, Ints, Mask, run_means, stacked
 from pydiar.calibration import unit
 from pydiar.diarization.draft import Draft
-from pydiar.diarization.fast import diarize_voices
 from pydiar.diarization.merging import merge_voices
 from pydiar.hearing import Heard, hear
 from pydiar.linking.stats import Statistics
@@ -33,19 +32,9 @@ class Listener:
     def hear(self, blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -> Heard:
         return hear(blocks, activity, threads)
 
-    def diarize(
-        self,
-        model: Model,
-        heard: Heard,
-        speech: Mask,
-        speakers: tuple[int, int] | None,
-        threads: int,
-    ) -> Ints:
-        def merge(draft: Draft, limits: tuple[int, int]) -> Ints:
-            self._voices = draft.voices
-            return merge_voices(draft, limits)
-
-        return diarize_voices(model, heard, speech, speakers, threads, merge)
+    def merge(self, draft: Draft, speakers: tuple[int, int]) -> Ints:
+        self._voices = draft.voices
+        return merge_voices(draft, speakers)
 
     def voiceprints(
         self, heard: Heard, speakers: tuple[str, ...], labels: Ints, threads: int

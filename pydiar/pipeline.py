@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from pydiar.arrays import Ints
 from pydiar.channels import diarize_channels, speech_in
+from pydiar.diarization.fast import diarize_voices
 from pydiar.diarization.paper import diarize_streams
 from pydiar.errors import PydiarWarning
 from pydiar.features.streams import Tap
@@ -74,14 +76,9 @@ def _diarize(
     if settings.preset == "paper":
         heard, layers = _by_the_paper(settings, model, recording, audio, task)
     else:
+        diarize = partial(diarize_voices, merge=listener.merge)
         heard, layers = diarize_channels(
-            model,
-            audio,
-            task.speech,
-            settings.speakers,
-            task.threads,
-            listener.hear,
-            listener.diarize,
+            model, audio, task.speech, settings.speakers, task.threads, listener.hear, diarize
         )
     leading, *others = _named(layers)
     turns = tuple(joined(turn for layer in (leading, *others) for turn in layer))

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, Mask, Stack
+from pydiar.arrays import Floats, Ints, Stack
 from pydiar.calibration import unit
 from pydiar.diarization.draft import Draft
-from pydiar.diarization.fast import diarize_voices
 from pydiar.features.packed import Packed, pack
 from pydiar.hearing import Heard, hear
-from pydiar.model import Model
 from pydiar.network import Network
 from pydiar.neural.embedder import CHUNK
 from pydiar.neural.merging import merge_voices
@@ -27,7 +25,7 @@ _CHUNKS_PER_VOICEPRINT = 9
 
 
 class NeuralListener:
-    """`hear` comes first. It and `diarize` stand in for the default preset's functions."""
+    """`hear` comes first. It and `merge` stand in for the default preset's functions."""
 
     sample: Sample
     local: Floats
@@ -56,18 +54,8 @@ class NeuralListener:
         self.local = solo_voices(found)
         return heard._replace(odds=with_segmentation(heard.odds, found))
 
-    def diarize(
-        self,
-        model: Model,
-        heard: Heard,
-        speech: Mask,
-        speakers: tuple[int, int] | None,
-        threads: int,
-    ) -> Ints:
-        def merge(draft: Draft, limits: tuple[int, int]) -> Ints:
-            return merge_voices(draft, self.local, self.sample, limits)
-
-        return diarize_voices(model, heard, speech, speakers, threads, merge)
+    def merge(self, draft: Draft, speakers: tuple[int, int]) -> Ints:
+        return merge_voices(draft, self.local, self.sample, speakers)
 
     def voiceprints(
         self, heard: Heard, speakers: tuple[str, ...], labels: Ints, threads: int
