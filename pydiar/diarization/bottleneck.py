@@ -3,7 +3,7 @@
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints
+from pydiar.arrays import Floats, Ints, without_gaps
 
 BETA = 10.0
 LEAST_NMI = 0.4
@@ -53,4 +53,4 @@ def _cut(pairs: Ints, count: int) -> Ints:
     roots = list(range(len(pairs) + 1))
     for kept, absorbed in pairs[: max(len(roots) - count, 0)][::-1].tolist():
         roots[absorbed] = roots[kept]
-    return np.unique(roots, return_inverse=True)[1]
+    return without_gaps(np.array(roots))

@@ -52,7 +52,9 @@ def clusters_of(speech: Speech, labels: Ints, threads: int = 1) -> Clusters:
 
 def refine(speech: Speech, labels: Ints, least: int, threads: int = 1) -> Ints:
     """Clusters that explain little die out, for as long as `least` remain."""
-    for _ in range(_ROUNDS if labels.any() else 0):
+    if not labels.any():
+        return labels
+    for _ in range(_ROUNDS):
         clusters = clusters_of(speech, labels, threads)
         alive = clusters.rows >= min(_FEWEST_ROWS, clusters.rows.max())
         chosen = _decode(speech, Clusters(clusters.sums[alive], clusters.rows[alive]), threads)
