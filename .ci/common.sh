@@ -13,8 +13,8 @@ if command -v ccache >/dev/null; then
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 fi
 
-mapfile -t kernel_tests < <(grep -lw _core tests/test_*.py)
-kernel_tests+=(tests/{diarization,features,linking})
+kernel_tests=(tests/test_bindings.py tests/{clustering,diarization,features,linking,models})
+kernel_tests+=(tests/evaluation/test_metrics.py tests/multichannel/test_beamform.py)
 
 step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 

@@ -12,9 +12,10 @@ from unittest import mock
 import numpy as np
 
 import pydiar
-from pydiar import collection, listener
-from pydiar.diarization import draft, fast, merging, space
+from pydiar.diarization import diarizer, initial, merging, whitening
+from pydiar.embedding import builtin
 from pydiar.io.rttm import read_rttm
+from pydiar.linking import linker
 
 REAL = Path(__file__).resolve().parents[2] / "shared/real"
 SETS = (
@@ -36,15 +37,19 @@ SETS = (
 )
 
 WITHOUT = {
-    "whitening": (space, "_whitening", lambda points, _: np.diag(1 / points.std(axis=0))),
-    "the pauses' directions": (draft, "_pauses", lambda _: np.empty((0, 1), int)),
-    "voices in the points": (draft, "with_voices", lambda points, *_: points),
-    "the last HMM": (fast, "refine", lambda _, labels, *__: labels),
+    "whitening": (whitening, "_whitening", lambda points, _: np.diag(1 / points.std(axis=0))),
+    "the pauses' directions": (initial, "_pauses", lambda _: np.empty((0, 1), int)),
+    "voices in the points": (initial, "with_voices", lambda points, *_: points),
+    "the last HMM": (diarizer, "refine", lambda _, labels, *__: labels),
     "merging": (merging, "merged", lambda labels, *_: labels),
-    "second speakers": (fast, "second_speakers", lambda _, labels, __: np.full(len(labels), -1)),
-    "the voice network in linking": (listener, "_SHARES", (1, 0)),
-    "JFA in linking": (listener, "_SHARES", (0, 1)),
-    "centring": (collection, "centre", lambda vectors, _, rows, base: base.adapted(vectors, rows)),
+    "second speakers": (
+        diarizer,
+        "second_speakers",
+        lambda _, labels, __: np.full(len(labels), -1),
+    ),
+    "the voice network in linking": (builtin, "_SHARES", (1, 0)),
+    "JFA in linking": (builtin, "_SHARES", (0, 1)),
+    "centring": (linker, "centre", lambda vectors, _, rows, base: base.adapted(vectors, rows)),
 }
 
 

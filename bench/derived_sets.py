@@ -23,10 +23,10 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import SAMPLE_RATE as RATE
+from pydiar.core.timeline import Turn, to_mask
 from pydiar.io.rttm import read_rttm, rttm_lines
-from pydiar.timeline import SAMPLE_RATE as RATE
-from pydiar.timeline import Turn, to_mask
 from recipe import acoustics, sounds
 from recipe.material import HELD_OUT, excerpt, pick, read
 from recipe.pitch import Take

@@ -21,11 +21,11 @@ from process import pydiar_cost
 from threadpoolctl import threadpool_limits
 
 import pydiar
-from pydiar.beamform import beamform
+from pydiar.core.timeline import Turn
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.io.sound import write_sound
-from pydiar.timeline import Turn
+from pydiar.multichannel.beamform import beamform
 
 SIZES = {"5 min": 1, "1 h": 12, "10 h": 120}
 MEETING_S = 300

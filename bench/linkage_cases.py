@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from linkage_oracle import people
 
-from pydiar.linking.hierarchy import cluster, linkage
-from pydiar.machine import peak_memory_bytes
+from pydiar._utils.system import peak_memory_bytes
+from pydiar.clustering.hierarchy import cluster, linkage
 
 
 def returning(count):

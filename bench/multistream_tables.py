@@ -8,15 +8,15 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from pydiar.diarization.combination import FOUR_STREAMS, REALIGNERS, TWO_STREAMS, combine
-from pydiar.diarization.paper import diarize_streams
+from pydiar.core.timeline import to_mask, to_turns
+from pydiar.diarization.ib.combination import FOUR_STREAMS, REALIGNERS, TWO_STREAMS, combine
+from pydiar.diarization.ib.diarizer import diarize_streams
+from pydiar.evaluation.metrics import score
 from pydiar.features.mfcc import mfcc_of_blocks
-from pydiar.features.streams import Tap
+from pydiar.fitting.streams import STEPS, tune
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.metrics import score
-from pydiar.timeline import to_mask, to_turns
-from pydiar.tuning import STEPS, tune
+from pydiar.pipelines.streams import Tap
 
 
 def streams_of(folder, name):

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from pydiar.api import diarize_all
+from pydiar.clustering.tree import cut
+from pydiar.evaluation.metrics import score
 from pydiar.io.rttm import read_rttm, read_uem
-from pydiar.linking.paper import HEIGHTS, dendrogram
-from pydiar.linking.tree import cut
-from pydiar.metrics import score
-from pydiar.model import load_model
+from pydiar.linking.ward import HEIGHTS, dendrogram
+from pydiar.models.model import load_model
 
 SETS = "meet8", "meet56", "meet56ch"
 GRID = [float(f"{height:.2g}") for height in 10 ** np.arange(-1, 11, 1 / 12)]

@@ -5,14 +5,14 @@ import numpy as np
 from yardstick import yardstick
 
 from pydiar import _core
-from pydiar.diarization.bottleneck import BETA
-from pydiar.diarization.paper import SEGMENT_FRAMES, diarize_streams
-from pydiar.diarization.relevance import Stream, distributions, posteriors, segment
+from pydiar.core.timeline import to_mask, to_turns
+from pydiar.diarization.ib.bottleneck import BETA
+from pydiar.diarization.ib.diarizer import SEGMENT_FRAMES, diarize_streams
+from pydiar.diarization.ib.relevance import Stream, distributions, posteriors, segment
+from pydiar.evaluation.metrics import score
 from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.metrics import score
-from pydiar.timeline import to_mask, to_turns
 
 TOOLKIT_YARDSTICKS_ON_LONG = 3.9
 TOOLKIT_CONFUSION = {

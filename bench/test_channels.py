@@ -7,9 +7,9 @@ from process import pydiar_cost
 from yardstick import yardstick
 
 import pydiar
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.folders import find_recordings
 from pydiar.io.tracks import open_recording
-from pydiar.timeline import SAMPLE_RATE
 
 ROOMS = "array", "ring", "swap", "walk", "behind", "spaced"
 MIXED = "tracks", "call", "conference", "panned", "effects"

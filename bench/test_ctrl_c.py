@@ -9,7 +9,7 @@ import pytest
 from test_pipeline import joined
 
 import pydiar
-from pydiar.simulation import draw_collection
+from pydiar.evaluation.simulation import draw_collection
 
 # A timer's signal is handled just where Ctrl-C would be. CPU time leaves other programs out.
 _LISTEN = """

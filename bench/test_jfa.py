@@ -12,13 +12,13 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from pydiar.features.mfcc import mfcc_of_blocks
+from pydiar.fitting.jfa import speech_by_speaker
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.linking import distance
-from pydiar.linking.dense import inverses
-from pydiar.linking.stats import Statistics
-from pydiar.model import load_model
-from pydiar.training import speech_by_speaker
+from pydiar.linking.blas import inverses
+from pydiar.models.model import load_model
+from pydiar.models.stats import Statistics
 
 HOUR = 360_000
 CLUSTERS = 1262  # as in the paper's largest set

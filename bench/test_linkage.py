@@ -10,7 +10,7 @@ import pytest
 from linkage_cases import DATA, measure
 from linkage_oracle import assert_same_tree, pairwise_f1
 
-from pydiar.linking.hierarchy import cluster, linkage
+from pydiar.clustering.hierarchy import cluster, linkage
 
 with_and_without_clusters = pytest.mark.parametrize("data", ["separate", "noise"])
 STOPPED_AT = 26

@@ -10,8 +10,8 @@ from process import command_cost, pydiar_cost, python_cost
 from test_decoding import ENCODINGS, FFMPEG
 from yardstick import kaldi_mfcc_seconds, yardstick
 
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.features.mfcc import mfcc
-from pydiar.timeline import SAMPLE_RATE
 
 
 @pytest.fixture(scope="module")

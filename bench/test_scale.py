@@ -6,11 +6,11 @@ import time
 import pytest
 
 import pydiar
-from pydiar.collection import Linker
+from pydiar.clustering.tree import merge_similar
+from pydiar.evaluation.simulation import draw_collection
 from pydiar.linking.calibrated import DEFAULT_THRESHOLD
-from pydiar.linking.tree import merge_similar
-from pydiar.settings import settle
-from pydiar.simulation import draw_collection
+from pydiar.linking.linker import Linker
+from pydiar.pipelines.options import settle
 
 THRESHOLDS = (0.01, 0.03, 0.1, 0.25, DEFAULT_THRESHOLD, 0.75, 0.9, 0.97)
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import spyder
 
+from pydiar.core.timeline import Turn
+from pydiar.evaluation.metrics import score
 from pydiar.io.output import write_text
 from pydiar.io.rttm import rttm_lines
-from pydiar.metrics import score
-from pydiar.timeline import Turn
 
 TURNS_EACH = 100
 
@@ -70,7 +70,7 @@ def test_memory_of_the_command(benchmark, sides, tmp_path):
     for path, side in zip(paths, sides, strict=True):
         write_text(path, rttm_lines(side))
     code = (
-        "import sys, pathlib; from pydiar.metrics import score; score(*sys.argv[1:]); "
+        "import sys, pathlib; from pydiar.evaluation.metrics import score; score(*sys.argv[1:]); "
         "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
     )
     benchmark.group = f"scoring {len(sides[0])} recordings from RTTM files, whole process"

@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 import pydiar
+from pydiar.core.timeline import HOP, SAMPLE_RATE, to_mask
 from pydiar.io.rttm import read_rttm, read_uem
-from pydiar.timeline import HOP, SAMPLE_RATE, to_mask
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ import spatial_oracle
 from yardstick import kaldi_mfcc_seconds
 
 from pydiar import _core
-from pydiar.beamform import PAPER, beamform
-from pydiar.features.streams import Tap
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.timeline import SAMPLE_RATE
+from pydiar.multichannel.beamform import PAPER, beamform
+from pydiar.pipelines.streams import Tap
 
 
 @pytest.fixture(scope="module")

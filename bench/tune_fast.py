@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from pydiar.activity import speech_frames
-from pydiar.arrays import Floats, Mask
+from pydiar._utils.arrays import Floats, Mask
+from pydiar.core.timeline import SAMPLE_RATE, Turn, to_mask
 from pydiar.diarization import counting, merging, overlap
-from pydiar.diarization.draft import MOST_CLUSTERS, draft
-from pydiar.diarization.refine import clusters_of, refine
-from pydiar.hearing import Heard, hear
+from pydiar.diarization.initial import MOST_CLUSTERS, draft
+from pydiar.diarization.resegmentation import clusters_of, refine
+from pydiar.embedding.windows import ROW
+from pydiar.features.frontend import Heard, hear
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.model import load_model
-from pydiar.timeline import SAMPLE_RATE, Turn, to_mask
-from pydiar.voice import ROW
+from pydiar.models.model import load_model
+from pydiar.vad.binarize import speech_frames
 
 CLIP_S = 20, 45
 

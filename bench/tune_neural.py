@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from tune_fast import logistic_regression, talking
 
-from pydiar.activity import speech_frames
-from pydiar.diarization.draft import draft
+from pydiar.core.timeline import SAMPLE_RATE
+from pydiar.diarization.initial import draft
+from pydiar.diarization.neural_merging import merges
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.model import load_model
-from pydiar.neural.listener import NeuralListener
-from pydiar.neural.merging import merges
-from pydiar.neural.networks import choose, load_networks
-from pydiar.timeline import SAMPLE_RATE
+from pydiar.models.model import load_model
+from pydiar.pipelines.neural import choose, load_networks
+from pydiar.pipelines.neural_listener import NeuralListener
+from pydiar.vad.binarize import speech_frames
 
 CLIP_S = 30
 

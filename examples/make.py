@@ -12,11 +12,11 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
-from pydiar import timeline
+from pydiar.core import timeline
+from pydiar.core.timeline import SAMPLE_RATE, Turn
 from pydiar.io.audio import open_audio
 from pydiar.io.output import write_text
 from pydiar.io.rttm import rttm_lines
-from pydiar.timeline import SAMPLE_RATE, Turn
 
 HERE = Path(__file__).parent
 VOICES = {

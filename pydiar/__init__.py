@@ -9,22 +9,22 @@ if TYPE_CHECKING:
     from pydiar.api import diarize as diarize
     from pydiar.api import diarize_all as diarize_all
     from pydiar.api import link as link
-    from pydiar.attribution import attribute as attribute
-    from pydiar.embeddings import with_embeddings as with_embeddings
+    from pydiar.clustering.hierarchy import cluster as cluster
+    from pydiar.clustering.hierarchy import linkage as linkage
+    from pydiar.core.timeline import Turn as Turn
+    from pydiar.embedding.external import with_embeddings as with_embeddings
     from pydiar.errors import InputError as InputError
     from pydiar.errors import PydiarError as PydiarError
     from pydiar.errors import PydiarWarning as PydiarWarning
-    from pydiar.linking.hierarchy import cluster as cluster
-    from pydiar.linking.hierarchy import linkage as linkage
-    from pydiar.metrics import Score as Score
-    from pydiar.metrics import score as score
+    from pydiar.evaluation.metrics import Score as Score
+    from pydiar.evaluation.metrics import score as score
+    from pydiar.fitting.jfa import train as train
+    from pydiar.fitting.streams import tune as tune
     from pydiar.reporting import report as report
-    from pydiar.results import Archive as Archive
-    from pydiar.results import Diarization as Diarization
+    from pydiar.results.types import Archive as Archive
+    from pydiar.results.types import Diarization as Diarization
     from pydiar.store import Store as Store
-    from pydiar.timeline import Turn as Turn
-    from pydiar.training import train as train
-    from pydiar.tuning import tune as tune
+    from pydiar.transcripts.attribution import attribute as attribute
 
 # Python started in a clone finds this folder first, and the compiled kernels in the installed one.
 __path__ = extend_path(__path__, __name__)
@@ -32,17 +32,17 @@ __path__ = extend_path(__path__, __name__)
 # Names load on first use, so that `pydiar --help` does not wait for NumPy.
 _MODULES = {
     "api": ("Interrupted", "diarize", "diarize_all", "link"),
-    "attribution": ("attribute",),
-    "embeddings": ("with_embeddings",),
+    "transcripts.attribution": ("attribute",),
+    "embedding.external": ("with_embeddings",),
     "errors": ("InputError", "PydiarError", "PydiarWarning"),
-    "linking.hierarchy": ("cluster", "linkage"),
-    "metrics": ("Score", "score"),
+    "clustering.hierarchy": ("cluster", "linkage"),
+    "evaluation.metrics": ("Score", "score"),
     "reporting": ("report",),
-    "results": ("Archive", "Diarization"),
+    "results.types": ("Archive", "Diarization"),
     "store": ("Store",),
-    "timeline": ("Turn",),
-    "training": ("train",),
-    "tuning": ("tune",),
+    "core.timeline": ("Turn",),
+    "fitting.jfa": ("train",),
+    "fitting.streams": ("tune",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from pydiar.arrays import Floats, Ints
+from pydiar._utils.arrays import Floats, Ints
 
 isa: str
 

@@ -9,16 +9,16 @@ from typing import Unpack
 
 from threadpoolctl import threadpool_limits
 
-from pydiar.collection import Linker, with_people
-from pydiar.corpus import Outcome, collect
+from pydiar._utils.system import usable_jobs
 from pydiar.errors import InputError, SkippedInput
+from pydiar.execution.runner import Outcome, collect
 from pydiar.io.audio import AudioSource, open_audio
 from pydiar.io.files import PathLike
-from pydiar.machine import usable_jobs
-from pydiar.pipeline import Task, summarize
-from pydiar.results import Archive, Diarization, Turns
-from pydiar.settings import Options, Settings, settle
-from pydiar.tasks import Inputs, plan, samples_task, summaries
+from pydiar.linking.linker import Linker, with_people
+from pydiar.pipelines.inputs import Inputs, plan, samples_task, summaries
+from pydiar.pipelines.options import Options, Settings, settle
+from pydiar.pipelines.pipeline import Task, summarize
+from pydiar.results.types import Archive, Diarization, Turns
 
 
 class Interrupted(KeyboardInterrupt):

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from pydiar.collection import Linker, with_people
-from pydiar.display import clock, colour, counted, talk_times
+from pydiar.clustering.tree import Tree, cut
 from pydiar.errors import InputError
+from pydiar.evaluation.metrics import Regions, score
 from pydiar.io.figures import require_matplotlib
 from pydiar.linking.calibrated import DEFAULT_THRESHOLD
-from pydiar.linking.tree import Tree, cut
-from pydiar.metrics import Regions, score
-from pydiar.results import Diarization, Turns
-from pydiar.settings import Options, settle
+from pydiar.linking.linker import Linker, with_people
+from pydiar.pipelines.options import Options, settle
+from pydiar.results.display import clock, colour, counted, talk_times
+from pydiar.results.types import Diarization, Turns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from pydiar.arrays import Floats, Ints, stacked
-from pydiar.features.bands import BANDS
+from pydiar._utils.arrays import Floats, Ints, stacked
+from pydiar._utils.progress import progress_bar
+from pydiar.core.timeline import HOP, SAMPLE_RATE
+from pydiar.features.fbank import BANDS
 from pydiar.features.packed import Packed, pack
 from pydiar.linking.jfa_training import train_jfa
-from pydiar.model import Model
-from pydiar.network import Network
-from pydiar.progress import progress_bar
-from pydiar.timeline import HOP, SAMPLE_RATE
+from pydiar.models.convnet import Network
+from pydiar.models.model import Model
 from recipe import activity, material
 from recipe.voice import train as train_voice
 

@@ -7,8 +7,8 @@ import soxr
 from numpy.random import Generator
 from scipy import fft, signal
 
-from pydiar.arrays import Floats
-from pydiar.timeline import SAMPLE_RATE as RATE
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import SAMPLE_RATE as RATE
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pydiar.arrays import Floats, Ints
-from pydiar.network import STEP, Network
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.models.convnet import STEP, Network
 from recipe.learning import Shape, Trainee, crops, fit, recoloured
 
 SHAPES = (

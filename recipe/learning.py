@@ -1,4 +1,4 @@
-"""The trainable twin of pydiar.network, and the loop that fits it."""
+"""The trainable twin of pydiar.models.convnet, and the loop that fits it."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -9,9 +9,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from pydiar.arrays import Floats, Ints
-from pydiar.features.bands import BANDS, FLOOR, NEPERS_PER_DB
-from pydiar.network import Layer, Network
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.features.fbank import BANDS, FLOOR, NEPERS_PER_DB
+from pydiar.models.convnet import Layer, Network
 
 _RATE, _DECAY = 0.02, 0.05
 

@@ -9,10 +9,10 @@ import soundfile
 from numpy.random import Generator
 from scipy import signal
 
-from pydiar.arrays import Floats, Ints
-from pydiar.features import bands
-from pydiar.timeline import HOP
-from pydiar.timeline import SAMPLE_RATE as RATE
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.core.timeline import HOP
+from pydiar.core.timeline import SAMPLE_RATE as RATE
+from pydiar.features import fbank
 from recipe import sounds
 from recipe.acoustics import (
     Room,
@@ -103,7 +103,7 @@ class Noises:
 
 def features(audio: Floats, samples: int) -> tuple[Floats, Floats]:
     """The bands and the cepstra."""
-    return bands.split(bands.filterbank(np.pad(audio, (0, samples - len(audio)))))
+    return fbank.split(fbank.filterbank(np.pad(audio, (0, samples - len(audio)))))
 
 
 def sessions(

@@ -6,9 +6,9 @@ import numpy as np
 import soxr
 from scipy import fft, ndimage
 
-from pydiar.arrays import Floats, Ints, Mask
-from pydiar.timeline import HOP
-from pydiar.timeline import SAMPLE_RATE as RATE
+from pydiar._utils.arrays import Floats, Ints, Mask
+from pydiar.core.timeline import HOP
+from pydiar.core.timeline import SAMPLE_RATE as RATE
 
 _THINNING = 4
 _WINDOW, _SHORTEST, _LONGEST = 160, 8, 66  # thinned samples: 40 ms, 500 Hz and 60 Hz

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from pydiar.arrays import Floats
-from pydiar.timeline import SAMPLE_RATE as RATE
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import SAMPLE_RATE as RATE
 from recipe.acoustics import colouring, gain, log_uniform, unit
 
 

@@ -7,10 +7,10 @@ from scipy import linalg
 from torch import Tensor
 from torch.nn import functional
 
-from pydiar.arrays import Floats, Ints
-from pydiar.features.bands import BANDS, NEPERS_PER_DB
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.features.fbank import BANDS, NEPERS_PER_DB
 from pydiar.features.packed import NOTCH, Packed
-from pydiar.network import Network
+from pydiar.models.convnet import Network
 from recipe.learning import Shape, Trainee, crops, curves, fit
 
 SHAPES = (

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from pydiar.gmm import Gmm
-from pydiar.linking.jfa import Jfa
+from pydiar.models.gmm import Gmm
+from pydiar.models.jfa import Jfa
 
 
 def random_gmm(rng, components, dimensions):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pydiar import Diarization, Turn
-from pydiar.voiceprints import Voiceprints
+from pydiar.core.speakers import Voiceprints
 
 WIDTH = 128
 

@@ -17,7 +17,7 @@ from click.testing import CliRunner
 import pydiar
 from pydiar.cli import main
 from pydiar.io.audio import open_audio
-from pydiar.neural import networks
+from pydiar.pipelines import neural
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -95,11 +95,11 @@ def variables(samples):
 @pytest.fixture
 def offline(tmp_path, monkeypatch):
     """Stand-ins for the downloaded networks and for a cluster."""
-    monkeypatch.setattr(networks, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
-    monkeypatch.setattr(networks, "EMBEDDER", tiny_onnx.embedder(tmp_path / "embedder.onnx"))
+    monkeypatch.setattr(neural, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
+    monkeypatch.setattr(neural, "EMBEDDER", tiny_onnx.embedder(tmp_path / "embedder.onnx"))
     monkeypatch.setattr("pydiar.cli._run.dask_executor", lambda _: ThreadPoolExecutor(1))
     yield
-    networks._load.cache_clear()
+    neural._load.cache_clear()
 
 
 @each_page

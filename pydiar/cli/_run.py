@@ -9,12 +9,12 @@ from typing import Any
 import click
 
 from pydiar.api import Interrupted
-from pydiar.display import counted
+from pydiar.execution.dask import dask_executor
 from pydiar.io.exports import as_text, check_export
 from pydiar.io.folders import find_recordings, track_files
 from pydiar.io.output import is_stream, print_text
-from pydiar.results import Archive
-from pydiar.scheduler import dask_executor
+from pydiar.results.display import counted
+from pydiar.results.types import Archive
 
 _INPUT_OPTIONS = ("speech", "model", "turns", "config")
 

@@ -20,10 +20,10 @@ def command(
     """Put speakers on a Whisper JSON, SRT or VTT transcript."""
     from pathlib import Path
 
-    from pydiar.attribution import attribute, named_by
     from pydiar.io.folders import AUDIO_SUFFIXES
     from pydiar.io.output import check_output, print_text
-    from pydiar.transcript import transcript_format
+    from pydiar.transcripts.attribution import attribute, named_by
+    from pydiar.transcripts.transcript import transcript_format
 
     format = transcript_format(output, format)
     if output is not None:

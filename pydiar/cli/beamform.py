@@ -10,11 +10,11 @@ def command(inputs: tuple[str, ...], output: str) -> None:
     """Make one clearer channel from a multichannel file, or from the files of one meeting."""
     from pathlib import Path
 
-    from pydiar.beamform import beamform
     from pydiar.io.folders import track_files
     from pydiar.io.output import check_output
     from pydiar.io.sound import write_sound
     from pydiar.io.tracks import open_tracks
+    from pydiar.multichannel.beamform import beamform
 
     files = [file for given in inputs for file in track_files(Path(given))]
     check_output(output, files)

@@ -36,8 +36,8 @@ def link(
     The time is that of `pydiar.link` on the recordings' summaries. The memory is the whole
     process's, the collection included.
     """
+    from pydiar._utils.system import memory_bytes
     from pydiar.errors import InputError
-    from pydiar.machine import memory_bytes
 
     ascending = sorted(set(sizes or (1000, 10_000, 100_000)))  # the peak can only grow
     if ascending[-1] > (most := memory_bytes() // _BYTES_PER_CLUSTER):
@@ -56,8 +56,8 @@ def _measure(
     import numpy as np
 
     from pydiar import api
-    from pydiar.machine import peak_memory_bytes
-    from pydiar.simulation import draw_collection
+    from pydiar._utils.system import peak_memory_bytes
+    from pydiar.evaluation.simulation import draw_collection
 
     collection = draw_collection(clusters, seed)
     recordings = collection.recordings

@@ -29,7 +29,7 @@ def command() -> None:
 @_as_json
 def list_(store: str, as_json: bool) -> None:
     """Everyone, with talk time, recordings and confidence."""
-    from pydiar.display import clock
+    from pydiar.results.display import clock
 
     people = _people(store).list()
     rows = [
@@ -52,7 +52,7 @@ def list_(store: str, as_json: bool) -> None:
 @_as_json
 def show(person: str, store: str, as_json: bool) -> None:
     """Where a person speaks."""
-    from pydiar.display import clock
+    from pydiar.results.display import clock
 
     appearances, rows = _people(store).show(person), []
     for recording, cluster, seconds, confidence, turns in appearances:
@@ -92,7 +92,7 @@ def enroll(name: str, sample: str, store: str, **options: Any) -> None:
 @listening
 def find(clip: str, store: str, threshold: float | None, as_json: bool, **options: Any) -> None:
     """Who speaks in a clip."""
-    from pydiar.display import clock
+    from pydiar.results.display import clock
 
     matches = _people(store, **options).find(clip, threshold=threshold)
     rows = [

@@ -40,7 +40,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Score one RTTM file against a reference."""
-    from pydiar.metrics import score
+    from pydiar.evaluation.metrics import score
 
     result = score(reference, hypothesis, uem=uem, collar=collar, skip_overlap=skip_overlap)
     each = {name: one.to_dict() for name, one in result.recordings.items() if per_recording}

@@ -15,7 +15,7 @@ def command() -> None:
 @_options.store
 def list_(store: str) -> None:
     """Each recording, with its file."""
-    from pydiar.display import clock
+    from pydiar.results.display import clock
     from pydiar.store import Store
 
     rows = [

@@ -33,9 +33,9 @@ def command(
     **sizes: int | None,
 ) -> None:
     """Train the speaker factors on your own labelled recordings."""
-    from pydiar.display import counted
+    from pydiar.fitting.jfa import train_on_readable
     from pydiar.linking.jfa_training import JfaOptions
-    from pydiar.training import train_on_readable
+    from pydiar.results.display import counted
 
     given = {name: size for name, size in sizes.items() if size is not None}
     options = JfaOptions(**given) if from_scratch or given else None

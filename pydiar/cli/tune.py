@@ -33,11 +33,11 @@ def command(
     **options: Any,
 ) -> None:
     """Find the paper preset's stream weights from labelled recordings."""
+    from pydiar.fitting.streams import tune
+    from pydiar.fitting.streams_plot import plot_errors
     from pydiar.io.figures import check_plot
     from pydiar.io.folders import find_recordings, track_files
     from pydiar.io.output import check_output
-    from pydiar.tuning import tune
-    from pydiar.tuning_plot import plot_errors
 
     own = options["features"] or {}
     sources: list[Any] = [reference, *own.values()]

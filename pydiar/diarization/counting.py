@@ -4,11 +4,11 @@ from math import isqrt
 
 import numpy as np
 
-from pydiar.arrays import Ints, Mask, edges
-from pydiar.diarization.refine import Speech
-from pydiar.linking.hierarchy import linkage
-from pydiar.linking.tree import Tree, cut
-from pydiar.timeline import FRAME_RATE
+from pydiar._utils.arrays import Ints, Mask, edges
+from pydiar.clustering.hierarchy import linkage
+from pydiar.clustering.tree import Tree, cut
+from pydiar.core.timeline import FRAME_RATE
+from pydiar.diarization.resegmentation import Speech
 
 _SEGMENT_ROWS = 6
 _SEGMENTS_PER_ROOT = 14

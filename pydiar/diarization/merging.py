@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, Ints, without_gaps
-from pydiar.calibration import unit
-from pydiar.diarization.draft import Draft
-from pydiar.diarization.refine import clusters_of
-from pydiar.diarization.space import POWER
+from pydiar._utils.arrays import Floats, Ints, without_gaps
+from pydiar.core.calibration import unit
+from pydiar.diarization.initial import Draft
+from pydiar.diarization.resegmentation import clusters_of
+from pydiar.diarization.whitening import POWER
 
 MERGE_WEIGHTS = np.array(
     [3.92, 7.08, -3.83, 6.72, 0.35, 8.84, 2.78, 0.93, 2.06, -4.41, -6.13, 5.97, 0.28, 1.36]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, slices
-from pydiar.diarization.refine import Clusters, Speech, clusters_of
+from pydiar._utils.arrays import Floats, Ints, slices
+from pydiar.diarization.resegmentation import Clusters, Speech, clusters_of
 
 OVERLAP_WEIGHTS = np.array([-2.99, 0.3, 6.67, 1.88, -0.01])
 """Turn `overlap_cues` into the log odds that a speaker talks too. bench/tune_fast.py fits them."""

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pydiar import _core
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar._utils.chunking import Piece
+from pydiar.core.timeline import HOP
 from pydiar.features.mfcc import BANDS, to_cepstra
 from pydiar.features.spectrum import mel_filters
-from pydiar.pieces import Piece
-from pydiar.timeline import HOP
 
 POLES = 47
 UNIT = 90 * HOP

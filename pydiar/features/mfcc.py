@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
 from pydiar.features.spectrum import Filterbank, mel_filters
 
 BANDS = 26

@@ -3,11 +3,11 @@
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar._utils.chunking import Piece
+from pydiar.core.timeline import HOP, SAMPLE_RATE
 from pydiar.features.mfcc import CEPSTRA, cosine_transform
 from pydiar.features.spectrum import FFT_SIZE, Filterbank
-from pydiar.pieces import Piece
-from pydiar.timeline import HOP, SAMPLE_RATE
 
 BANDS = 20
 SIGMA_FRAMES = 3.0

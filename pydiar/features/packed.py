@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
 
 Packed: TypeAlias = NDArray[np.uint8]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats
-from pydiar.timeline import HOP, SAMPLE_RATE
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import HOP, SAMPLE_RATE
 
 FFT_SIZE = 512
 

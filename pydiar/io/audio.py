@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, explained
 from pydiar.io.headers import read_header

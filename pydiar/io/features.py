@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import FRAME_RATE
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, explained
-from pydiar.timeline import FRAME_RATE
 
 FeatureSource: TypeAlias = PathLike | ArrayLike
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from pydiar.core.timeline import SAMPLE_RATE, Turn, joined
 from pydiar.errors import InputError
 from pydiar.io.rttm import one_word, rttm_lines
-from pydiar.timeline import SAMPLE_RATE, Turn, joined
 
 
 class Diarized(Protocol):

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.files import PathLike
 from pydiar.io.rttm import read_rttm
-from pydiar.timeline import Turn
 
 
 def with_reference(

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, read_text
 from pydiar.io.limits import MAX_HOURS
-from pydiar.timeline import Turn
 
 _OTHER_TYPES = {
     *("A/P", "CB", "EDIT", "FILLER", "IP", "LEXEME", "NO_RT_METADATA", "NON-LEX"),

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
-from pydiar.timeline import SAMPLE_RATE
 
 BLOCK = 2**18
 """Samples per channel that a decoder yields at once."""

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from pydiar.arrays import Floats, Ints
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, for_libsndfile
 from pydiar.io.output import whole_or_nothing
-from pydiar.timeline import SAMPLE_RATE
 
 _LONGEST_WAV = 2**31 - 64  # samples of 16 bits
 

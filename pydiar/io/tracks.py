@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pydiar._utils.chunking import pieces
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.audio import Audio, open_audio
 from pydiar.io.folders import track_files
 from pydiar.io.limits import check_format
 from pydiar.io.samples import BLOCK, Block
-from pydiar.pieces import pieces
-from pydiar.timeline import SAMPLE_RATE
 
 
 def open_recording(path: Path) -> Audio:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.arrays import Floats, Ints, slices, sums_by_label
-from pydiar.calibration import Calibration, pooling_weight, unit
+from pydiar._utils.arrays import Floats, Ints, slices, sums_by_label
+from pydiar.clustering.tree import Tree, cut, merge_similar
+from pydiar.core.calibration import Calibration, pooling_weight, unit
 from pydiar.errors import InputError
-from pydiar.linking.tree import Tree, cut, merge_similar
 
 DEFAULT_THRESHOLD = 0.5
 _ROWS_TO_CENTRE = 2000

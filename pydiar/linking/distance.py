@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pydiar import _core
-from pydiar.arrays import Floats, slices
+from pydiar._utils.arrays import Floats, slices
+from pydiar._utils.system import memory_bytes
 from pydiar.errors import InputError
-from pydiar.linking.dense import inverses, mutual_products
-from pydiar.linking.jfa import Jfa
-from pydiar.linking.subspace import Subspace
-from pydiar.machine import memory_bytes
+from pydiar.linking.blas import inverses, mutual_products
+from pydiar.models.jfa import Jfa
+from pydiar.models.subspace import Subspace
 
 _BATCH = 64
 

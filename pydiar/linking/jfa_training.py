@@ -10,16 +10,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar._utils.progress import Report
+from pydiar.core.timeline import FRAME_RATE
 from pydiar.errors import InputError
-from pydiar.gmm import train_gmm
-from pydiar.linking.dense import inverses
-from pydiar.linking.jfa import MOST, Jfa
+from pydiar.linking.blas import inverses
 from pydiar.linking.spool import Spool
-from pydiar.linking.stats import Statistics, accumulate, channel
-from pydiar.linking.subspace import Subspace
-from pydiar.progress import Report
-from pydiar.timeline import FRAME_RATE
+from pydiar.models.gmm import train_gmm
+from pydiar.models.jfa import MOST, Jfa
+from pydiar.models.stats import Statistics, accumulate, channel
+from pydiar.models.subspace import Subspace
 
 Sessions: TypeAlias = Iterable[tuple[str, Floats]]
 """Each is a speaker's name and the MFCCs of their speech in one recording."""

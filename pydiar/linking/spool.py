@@ -5,8 +5,8 @@ from typing import IO
 
 import numpy as np
 
-from pydiar.gmm import Gmm
-from pydiar.linking.stats import Statistics
+from pydiar.models.gmm import Gmm
+from pydiar.models.stats import Statistics
 
 _BATCH = 128
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from pydiar.arrays import Floats
+from pydiar._utils.arrays import Floats
+from pydiar.core.timeline import FRAME_RATE, SAMPLE_RATE, Turn, runs, to_frame, to_mask
 from pydiar.io.tracks import open_recording
-from pydiar.timeline import FRAME_RATE, SAMPLE_RATE, Turn, runs, to_frame, to_mask
 
 _SECONDS = 5
 

@@ -11,18 +11,18 @@ from sqlite3 import Connection
 from string import Template
 from typing import Any, NamedTuple
 
-from pydiar.collection import person_id
-from pydiar.corpus import collect, each_finished, needs_processes
-from pydiar.display import clock, colour, counted
+from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError, PydiarWarning
+from pydiar.execution.runner import collect, each_finished, needs_processes
 from pydiar.io.files import PathLike
 from pydiar.io.output import check_output, whole_or_nothing
+from pydiar.linking.linker import person_id
 from pydiar.reporting.clips import best_stretch, cut_clips
-from pydiar.results import Diarization
-from pydiar.store import Store, content, database, records, roster
-from pydiar.store.doubts import Doubt, doubts
+from pydiar.results.display import clock, colour, counted
+from pydiar.results.types import Diarization
+from pydiar.store import Store, database, digests, identities, records
 from pydiar.store.people import everyone
-from pydiar.timeline import Turn, joined
+from pydiar.store.review import Doubt, doubts
 
 _DOUBTS = 100
 _CLIPS_PER_PERSON = 3
@@ -54,7 +54,7 @@ def report(
         check_output(path, [folder / database.FILE, *(one.source for one in recordings.values())])
         data, voices = _contents(db, recordings, shlex.quote(str(Path(store).expanduser())))
         wanted = _wanted_clips(data, voices, clips)
-        sources = {n: content.audio_of(db, n) for n in {voice.recording for voice in wanted}}
+        sources = {n: digests.audio_of(db, n) for n in {voice.recording for voice in wanted}}
     data["clips"] = _clips(wanted, recordings, sources, jobs, progress)
     here = Path(__file__).parent
     page = Template((here / "page.html").read_text("utf-8")).substitute(
@@ -103,7 +103,7 @@ def _contents(
             ],
             "answers": [
                 ["If so", f"{assign} {person}"],
-                ["If not", f"{assign} {roster.NEW}"],
+                ["If not", f"{assign} {identities.NEW}"],
                 *([[f"If it is {other}", f"{assign} {other}"]] if other else []),
             ],
         }

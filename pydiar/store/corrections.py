@@ -5,21 +5,21 @@ from dataclasses import replace
 from math import inf
 from sqlite3 import Connection
 
+from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError
-from pydiar.settings import Settings
-from pydiar.store import listening, records, roster
+from pydiar.pipelines.options import Settings
+from pydiar.store import extraction, identities, records
 from pydiar.store.records import Cluster
-from pydiar.timeline import Turn, joined
 
 
 def merge(db: Connection, kept: int, others: Sequence[int]) -> None:
     """The first of their names stays."""
     everyone = [kept, *others]
-    name = next(filter(None, (roster.name_of(db, person) for person in everyone)), None)
+    name = next(filter(None, (identities.name_of(db, person) for person in everyone)), None)
     for person in everyone:
-        roster.set_name(db, person, None)
+        identities.set_name(db, person, None)
         db.execute("UPDATE clusters SET person = ?, pinned = 1 WHERE person = ?", (kept, person))
-    roster.set_name(db, kept, name)
+    identities.set_name(db, kept, name)
     _corrected(db, everyone)
 
 
@@ -28,10 +28,12 @@ def chosen_clusters(db: Connection, recording: int, speaker: str | None) -> list
     clusters = records.clusters(db, recording)
     if speaker is None:
         return clusters
-    person = roster.look_up(db, speaker)
+    person = identities.look_up(db, speaker)
     if chosen := [one for one in clusters if speaker.upper() == one.label or person == one.person]:
         return chosen
-    present = ", ".join(f"{one.label} ({roster.shown(one.person, one.name)})" for one in clusters)
+    present = ", ".join(
+        f"{one.label} ({identities.shown(one.person, one.name)})" for one in clusters
+    )
     raise InputError(f"{speaker!r} does not speak in that recording; it has {present or 'nobody'}")
 
 
@@ -64,10 +66,10 @@ def assign_stretch(
     leading = one.leading_turns and _relabelled(one.leading_turns, donors, start, end, label)
     records.set_turns(db, recording, replace(one, turns=turns, leading_turns=leading))
     assign(db, records.clusters(db, recording)[-1:], person)
-    listening.retake(db, settings, recording)
+    extraction.retake(db, settings, recording)
     robbed = {turn.speaker for turn in one.turns if turn.start < end and start < turn.end}
     _corrected(db, [cluster.person for cluster in clusters if cluster.label in robbed])
-    roster.refresh(db, [person, *(cluster.person for cluster in before)])
+    identities.refresh(db, [person, *(cluster.person for cluster in before)])
 
 
 def forget(db: Connection, person: int) -> None:
@@ -77,18 +79,18 @@ def forget(db: Connection, person: int) -> None:
         " WHERE person = ? AND state = 'sample'",
         (person,),
     )
-    roster.set_name(db, person, None)
+    identities.set_name(db, person, None)
     db.execute("UPDATE people SET forgotten = 1 WHERE id = ?", (person,))
     records.delete(db, [recording for (recording,) in samples])
     query = "DELETE FROM voiceprints WHERE cluster IN (SELECT id FROM clusters WHERE person = ?)"
     db.execute(query, (person,))
-    roster.refresh(db, [person])
+    identities.refresh(db, [person])
 
 
 def _corrected(db: Connection, people: Sequence[int]) -> None:
     """No relink joins two such people, which would undo the correction."""
     db.executemany("UPDATE people SET corrected = 1 WHERE id = ?", zip(people))
-    roster.refresh(db, people)
+    identities.refresh(db, people)
 
 
 def _relabelled(

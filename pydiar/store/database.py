@@ -14,7 +14,7 @@ from weakref import WeakSet
 
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.files import explained
-from pydiar.store.columns import checked_row, from_json, require
+from pydiar.store.validation import checked_row, from_json, require
 
 FILE = "store.sqlite"
 FORMAT = 1

@@ -8,17 +8,26 @@ from typing import Unpack
 
 from threadpoolctl import threadpool_limits
 
-from pydiar.collection import Linker
-from pydiar.display import counted
+from pydiar._utils.system import usable_jobs
 from pydiar.io.files import PathLike
-from pydiar.machine import usable_jobs
-from pydiar.pipeline import Task
-from pydiar.results import Archive, Diarization
-from pydiar.settings import Options, settle
-from pydiar.store import adding, database, intake, listening, records, relinking, roster, voices
+from pydiar.linking.linker import Linker
+from pydiar.pipelines.inputs import summaries
+from pydiar.pipelines.options import Options, settle
+from pydiar.pipelines.pipeline import Task
+from pydiar.results.display import counted
+from pydiar.results.types import Archive, Diarization
+from pydiar.store import (
+    database,
+    embeddings,
+    extraction,
+    identities,
+    incremental,
+    ingest,
+    records,
+    relinking,
+)
 from pydiar.store.database import reading, value, writing
 from pydiar.store.people import People
-from pydiar.tasks import summaries
 
 
 class Store(Mapping[str, Diarization]):
@@ -52,7 +61,7 @@ class Store(Mapping[str, Diarization]):
         if not (self.folder / database.FILE).exists():
             return f"<Store {str(self.folder)!r}: not made yet>"
         with reading(self.folder) as db:
-            people = counted(roster.count(db), "person", "people")
+            people = counted(identities.count(db), "person", "people")
         return f"<Store {str(self.folder)!r}: {counted(len(self), 'recording')}, {people}>"
 
     def archive(self) -> Archive:
@@ -80,7 +89,7 @@ class Store(Mapping[str, Diarization]):
         """
         settings = settle(**self.people.options)
         work = partial(summaries, settings, jobs=jobs, executor=executor, progress=progress)
-        listening.recompute(self.folder, work, without_missing)
+        extraction.recompute(self.folder, work, without_missing)
 
 
 def link_into(
@@ -100,36 +109,36 @@ def link_into(
     folder, settings, threads = Store(store).folder, linker.settings, usable_jobs(linker.jobs)
     if tasks or ready:
         database.create(folder)
-    inputs = intake.sort_out(folder, settings, tasks, ready, threads)
+    inputs = ingest.sort_out(folder, settings, tasks, ready, threads)
     tasks = {name: task for name, task in tasks.items() if name in inputs.new}
     with reading(folder) as db:
         if inputs.unlinked and not relink:
-            adding.require_addable(db, linker)
+            incremental.require_addable(db, linker)
         if tasks:
-            voices.require_fit(db, listening.no_voiceprints(settings))
+            embeddings.require_fit(db, extraction.no_voiceprints(settings))
     if finished := sorted(ready.keys() & inputs.new.keys()):
         with writing(folder) as db:
             for name in finished:
-                intake.keep(db, inputs.new[name], "", ready[name])
+                ingest.keep(db, inputs.new[name], "", ready[name])
     for name, one, failure, _ in summaries(settings, tasks, linker.jobs, executor, progress):
         if one is None:
             inputs.failures[name] = str(failure)
         else:
             with writing(folder) as db:
-                intake.keep(db, inputs.new[name], intake.recipe(settings, tasks[name]), one)
+                ingest.keep(db, inputs.new[name], ingest.recipe(settings, tasks[name]), one)
 
     changes = []
     with reading(folder) as db:
         waiting = records.in_state(db, "waiting")
     if waiting or relink:
         with threadpool_limits(threads), writing(folder) as db:
-            inputs.unlinked.update(intake.waiting_digests(db))
+            inputs.unlinked.update(ingest.waiting_digests(db))
             if relink:
                 changes = relinking.relink(db, linker)
             else:
-                adding.link_waiting(db, linker)
-            adding.admit_waiting(db)
+                incremental.link_waiting(db, linker)
+            incremental.admit_waiting(db)
     with reading(folder) as db:
-        wanted = intake.linked(db, inputs.unlinked) if only_new else records.in_state(db, "linked")
+        wanted = ingest.linked(db, inputs.unlinked) if only_new else records.in_state(db, "linked")
         results = dict(sorted(records.load_named(db, wanted).items()))
     return Archive(results, dict(sorted(inputs.failures.items())), changes)

@@ -9,17 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.collection import person_id
-from pydiar.display import talk_times
+from pydiar.core.speakers import Voiceprints
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.audio import AudioSource
 from pydiar.linking.calibrated import needed_log_ratio, probability
-from pydiar.results import Diarization
-from pydiar.settings import Options, Settings, settle
-from pydiar.store import content, corrections, database, listening, pools, records, roster, voices
+from pydiar.linking.linker import person_id
+from pydiar.pipelines.options import Options, Settings, settle
+from pydiar.results.display import talk_times
+from pydiar.results.types import Diarization
+from pydiar.store import (
+    centroids,
+    corrections,
+    database,
+    digests,
+    embeddings,
+    extraction,
+    identities,
+    records,
+)
 from pydiar.store.database import reading, writing
-from pydiar.timeline import Turn
-from pydiar.voiceprints import Voiceprints
 
 _FIND_LENIENCY = 5
 """Divides the prior odds against a match, which keeps 19 strangers in 20 unknown on `meet56ch`.
@@ -76,7 +85,7 @@ class People:
                 "SELECT name, recording, label, talk, coalesce(confidence, 1) AS confidence"
                 " FROM clusters JOIN recordings ON recordings.id = recording"
                 " WHERE person = ? AND +state = 'linked' ORDER BY name, clusters.id",
-                (roster.require(db, person),),
+                (identities.require(db, person),),
             )
             return [
                 Appearance(name, label, talk, confidence, _turns(db, recording, label))
@@ -86,7 +95,7 @@ class People:
     def name(self, person: str, name: str | None) -> None:
         """Results show the name in place of the id. An empty name takes it away."""
         with writing(self.folder) as db:
-            roster.set_name(db, roster.require_remembered(db, person), name)
+            identities.set_name(db, identities.require_remembered(db, person), name)
 
     def enroll(self, name: str, sample: AudioSource, *, rate: float | None = None) -> str:
         """Learns a voice from a sample of one person alone, and returns their id.
@@ -96,15 +105,15 @@ class People:
         if not name.strip():
             raise InputError("a voice must be enrolled under a name")
         settings = replace(self._settings(), speakers=(1, 1))
-        one, prints = listening.hear_clip(settings, sample, rate)
-        digest = content.look_at(one.source, None).digest if one.source else ""
+        one, prints = extraction.hear_clip(settings, sample, rate)
+        digest = digests.look_at(one.source, None).digest if one.source else ""
         database.create(self.folder)
         with writing(self.folder) as db:
-            if roster.look_up(db, name):
-                person = roster.require_remembered(db, name)
+            if identities.look_up(db, name):
+                person = identities.require_remembered(db, name)
             else:
                 person = _owner_of_sample(db, _matches(db, prints, None, 1)[0], name)
-                roster.set_name(db, person, name)
+                identities.set_name(db, person, name)
             recording = records.insert(db, "sample", None, digest, "", one)
             corrections.assign(db, records.clusters(db, recording), person)
         return person_id(person)
@@ -117,11 +126,11 @@ class People:
         A short clip is taken for one voice, unless its parts are known as different people.
         """
         settings = self._settings()
-        one, prints = listening.hear_clip(settings, clip, rate)
+        one, prints = extraction.hear_clip(settings, clip, rate)
         found = self._voices(one, prints, threshold)
         short = len(prints.speakers) > 1 and prints.seconds.sum() < _SHORT_CLIP_S
         if short and sum(match.id is not None for match in found) < 2:
-            whole = listening.hear_clip(replace(settings, speakers=(1, 1)), clip, rate)
+            whole = extraction.hear_clip(replace(settings, speakers=(1, 1)), clip, rate)
             return self._voices(*whole, threshold)
         return found
 
@@ -142,7 +151,9 @@ class People:
     def merge(self, person: str, *others: str) -> None:
         """They are all the first one. The others' ids are never used again."""
         with writing(self.folder) as db:
-            kept, *gone = dict.fromkeys(roster.require_remembered(db, p) for p in (person, *others))
+            kept, *gone = dict.fromkeys(
+                identities.require_remembered(db, p) for p in (person, *others)
+            )
             if not gone:
                 raise InputError("a merge needs two different people")
             corrections.merge(db, kept, gone)
@@ -165,8 +176,10 @@ class People:
         with writing(self.folder) as db:
             (number,) = records.require(db, recording)
             clusters = corrections.chosen_clusters(db, number, speaker)
-            is_new = person.casefold() == roster.NEW
-            target = roster.new_person(db) if is_new else roster.require_remembered(db, person)
+            is_new = person.casefold() == identities.NEW
+            target = (
+                identities.new_person(db) if is_new else identities.require_remembered(db, person)
+            )
             if time is None:
                 corrections.assign(db, clusters, target)
             else:
@@ -176,7 +189,7 @@ class People:
     def forget(self, person: str) -> None:
         """Erases their voiceprints, samples and name from the store's file. Their turns stay."""
         with writing(self.folder) as db:
-            corrections.forget(db, roster.require(db, person))
+            corrections.forget(db, identities.require(db, person))
         database.scrub(self.folder)
 
     def _settings(self) -> Settings:
@@ -203,15 +216,15 @@ def _turns(db: Connection, recording: int, label: str) -> tuple[Turn, ...]:
 def _matches(
     db: Connection, prints: Voiceprints, threshold: float | None, leniency: float
 ) -> list[Match]:
-    voices.require_fit(db, prints)
-    calibration, known = voices.adapted_calibration(db), roster.count(db)
+    embeddings.require_fit(db, prints)
+    calibration, known = embeddings.adapted_calibration(db), identities.count(db)
     evidence = calibration.evidence(prints.seconds)
-    rows = pools.pool_rows(prints.vectors, evidence, np.arange(len(evidence)))
-    candidates = pools.likeliest(db, rows, calibration, 1)
+    rows = centroids.pool_rows(prints.vectors, evidence, np.arange(len(evidence)))
+    candidates = centroids.likeliest(db, rows, calibration, 1)
     people, ratios = candidates.people[:, 0], candidates.log_ratios[:, 0] + np.log(leniency)
     sure = ratios >= needed_log_ratio(threshold, known)
     return [
-        Match(person_id(person), roster.name_of(db, person), chance, 0)
+        Match(person_id(person), identities.name_of(db, person), chance, 0)
         if is_sure
         else Match(None, None, chance, 0)
         for person, chance, is_sure in zip(
@@ -222,8 +235,8 @@ def _matches(
 
 def _owner_of_sample(db: Connection, match: Match, name: str) -> int:
     if match.id and not match.name:
-        return roster.require(db, match.id)
+        return identities.require(db, match.id)
     if match.name:
         message = f"{name} sounds like {match.name}; if they are one person, merge them"
         warnings.warn(message, PydiarWarning, stacklevel=3)
-    return roster.new_person(db)
+    return identities.new_person(db)

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pydiar.collection import renamed
-from pydiar.display import talk_times
+from pydiar.core.speakers import Voiceprints
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.io.folders import safe_id
 from pydiar.io.limits import MAX_HOURS
-from pydiar.results import Diarization
-from pydiar.store import columns, roster, voices
+from pydiar.linking.linker import renamed
+from pydiar.results.display import talk_times
+from pydiar.results.types import Diarization
+from pydiar.store import embeddings, identities, validation
 from pydiar.store.database import fact, value
-from pydiar.timeline import Turn
-from pydiar.voiceprints import Voiceprints
 
 _MOST_HOURS = 2 * MAX_HOURS  # RTTM allows a turn to start and to last that long
 
@@ -50,7 +50,7 @@ def insert(
     recording = int(cursor.lastrowid or 0)
     set_turns(db, recording, one)
     if one.voiceprints and one.turns:
-        voices.save(db, recording, one.voiceprints)
+        embeddings.save(db, recording, one.voiceprints)
     return recording
 
 
@@ -81,7 +81,7 @@ def delete(db: Connection, recordings: Iterable[int]) -> None:
         db.execute("DELETE FROM recordings WHERE id = ?", (recording,))
         if not value(db, "SELECT 1 FROM recordings WHERE path = ?", path):
             db.execute("DELETE FROM files WHERE path = ?", (path,))
-    roster.refresh(db, people)
+    identities.refresh(db, people)
 
 
 def in_state(db: Connection, *states: str) -> list[int]:
@@ -131,12 +131,12 @@ def load_turns(db: Connection, recording: int) -> Diarization:
     name, path, duration, packed = db.execute(
         "SELECT name, path, duration, turns FROM recordings WHERE id = ?", (recording,)
     ).fetchone()
-    both = columns.from_json(columns.unpacked(packed), "turns")
-    columns.require(isinstance(both, list) and len(both) == 2, "turns")
+    both = validation.from_json(validation.unpacked(packed), "turns")
+    validation.require(isinstance(both, list) and len(both) == 2, "turns")
     rows = db.execute("SELECT label FROM clusters WHERE recording = ?", (recording,))
     labels = [label for (label,) in rows]
     turns = _turns(both[0], labels)
-    columns.require(len({turn.speaker for turn in turns}) == len(labels), "turns")
+    validation.require(len({turn.speaker for turn in turns}) == len(labels), "turns")
     return Diarization(
         name or "an enrolled sample",
         turns,
@@ -152,7 +152,7 @@ def _turns(rows: Any, labels: Sequence[str]) -> tuple[Turn, ...]:
         sound = _are_timely(turns) and {turn.speaker for turn in turns} <= {*labels}
     except TypeError:
         sound = False
-    columns.require(sound, "turns")
+    validation.require(sound, "turns")
     return turns
 
 
@@ -164,7 +164,7 @@ def load(db: Connection, recordings: Iterable[int]) -> list[Diarization]:
     """With the voiceprints that there are: a forgotten person has none."""
     space = fact(db, "space")
     return [
-        replace(load_turns(db, recording), voiceprints=voices.load(db, recording, space))
+        replace(load_turns(db, recording), voiceprints=embeddings.load(db, recording, space))
         for recording in recordings
     ]
 
@@ -178,7 +178,7 @@ def load_named(db: Connection, recordings: Sequence[int]) -> dict[str, Diarizati
         if not whole:  # `renamed` takes the labels from the voiceprints.
             labels = tuple(row.label for row in rows)
             one = replace(one, voiceprints=Voiceprints(labels, np.empty(0), np.empty(0), ""))
-        names = [roster.shown(row.person, row.name) for row in rows]
+        names = [identities.shown(row.person, row.name) for row in rows]
         one = renamed(one, names, [row.confidence for row in rows])
         results[one.recording] = one if whole else replace(one, voiceprints=None)
     return results

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from sqlite3 import Connection
 
-from pydiar.arrays import Ints
-from pydiar.collection import Linker
-from pydiar.results import Change
-from pydiar.store import records, roster
+from pydiar._utils.arrays import Ints
+from pydiar.linking.linker import Linker
+from pydiar.results.types import Change
+from pydiar.store import identities, records
 from pydiar.store.records import Cluster
 
 
@@ -24,10 +24,10 @@ def relink(db: Connection, linker: Linker) -> list[Change]:
     # Until it has a person, a cluster is a new one, apart from those that `_people` makes.
     clusters = [one._replace(person=one.person or -len(clusters) - one.id) for one in clusters]
     links = linker.link(recordings)
-    people = _people(clusters, links.labels.tolist(), roster.guarded(db))
+    people = _people(clusters, links.labels.tolist(), identities.guarded(db))
     _undo_clashes(people, clusters, linker.apart(recordings))
 
-    fresh = {person: roster.new_person(db) for person in dict.fromkeys(people) if person < 0}
+    fresh = {person: identities.new_person(db) for person in dict.fromkeys(people) if person < 0}
     changes, touched = [], set()
     for name, old, person, sure in zip(names, clusters, people, links.confidence, strict=True):
         person = fresh.get(person, person)
@@ -38,9 +38,11 @@ def relink(db: Connection, linker: Linker) -> list[Change]:
             touched.add(person)
             if old.person > 0:
                 touched.add(old.person)
-                after = roster.shown(person, roster.name_of(db, person))
-                changes.append(Change(name, old.label, roster.shown(old.person, old.name), after))
-    roster.refresh(db, touched)
+                after = identities.shown(person, identities.name_of(db, person))
+                changes.append(
+                    Change(name, old.label, identities.shown(old.person, old.name), after)
+                )
+    identities.refresh(db, touched)
     return changes
 
 

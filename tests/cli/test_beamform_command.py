@@ -4,8 +4,8 @@ import soundfile
 from click.testing import CliRunner
 from spatial_oracle import bursts, heard
 
-from pydiar.beamform import beamform
 from pydiar.cli import main
+from pydiar.multichannel.beamform import beamform
 
 
 def run(*arguments):

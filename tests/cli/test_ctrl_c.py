@@ -14,9 +14,9 @@ import pytest
 import soundfile
 
 import pydiar
-from pydiar import tasks
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
+from pydiar.pipelines import inputs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -127,12 +127,12 @@ def test_a_store_goes_on_where_it_stopped():
 
 
 def test_python_gets_the_finished_recordings(monkeypatch):
-    def summarize(settings, recording, task, real=tasks.summarize):
+    def summarize(settings, recording, task, real=inputs.summarize):
         if recording == "stuck":
             raise KeyboardInterrupt
         return real(settings, recording, task)
 
-    monkeypatch.setattr(tasks, "summarize", summarize)
+    monkeypatch.setattr(inputs, "summarize", summarize)
     with pytest.raises(pydiar.Interrupted) as caught:
         pydiar.link(["first.wav", "stuck.wav"], jobs=1)
     Path("first.wav").unlink()

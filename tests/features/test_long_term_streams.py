@@ -3,9 +3,9 @@ import pytest
 from scipy import fft, linalg, ndimage
 
 from pydiar import _core
+from pydiar._utils.chunking import pieces
 from pydiar.features import fdlp, modulation
 from pydiar.features.spectrum import Filterbank, mel_filters
-from pydiar.pieces import pieces
 
 
 def rows_of(stream, samples, size=2 * fdlp.UNIT):

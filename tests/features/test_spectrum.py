@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from pydiar import _core
-from pydiar.features import bands
+from pydiar.features import fbank
 from pydiar.features.mfcc import mfcc, mfcc_of_blocks
 
 
@@ -45,9 +45,9 @@ def test_blocks_of_any_size_give_one_row_per_frame(samples):
 
 def test_gain_and_offset_have_no_effect():
     audio = noise(16000)
-    plain, cepstra = bands.split(bands.filterbank(audio))
+    plain, cepstra = fbank.split(fbank.filterbank(audio))
     np.testing.assert_allclose(cepstra, mfcc(audio), atol=1e-5)
-    changed = bands.split(bands.filterbank(1e-4 * (audio + 2)))
+    changed = fbank.split(fbank.filterbank(1e-4 * (audio + 2)))
     np.testing.assert_allclose(changed[0], plain, atol=1e-2)
     np.testing.assert_allclose(changed[1], cepstra, atol=1e-2)
 

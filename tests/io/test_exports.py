@@ -10,9 +10,9 @@ from praatio import textgrid
 from programs import require
 from pyannote.database.util import load_rttm
 
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
-from pydiar.results import Archive, Diarization
-from pydiar.timeline import Turn
+from pydiar.results.types import Archive, Diarization
 
 NAME = 'Zoë "Z", Roy'
 TURNS = (Turn(0.5, 2.0, NAME), Turn(1.5, 2.75, "B"), Turn(3.0, 4.0, NAME))

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from pydiar.attribution import attribute
 from pydiar.errors import InputError
+from pydiar.evaluation.metrics import score
 from pydiar.io.audio import open_audio
 from pydiar.io.features import read_features
-from pydiar.metrics import score
+from pydiar.transcripts.attribution import attribute
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.errors.PydiarWarning")
 

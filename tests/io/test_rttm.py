@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.io.rttm import read_rttm, read_uem, rttm_lines
-from pydiar.timeline import Turn
 
 CLEAN = (
     "SPEAKER é.1 1 0.100 0.200 <NA> <NA> NA <NA> <NA>\n"

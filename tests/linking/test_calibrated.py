@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pydiar.arrays import run_means, sums_by_label
-from pydiar.calibration import Calibration, fidelity, pooling_weight, unit
+from pydiar._utils.arrays import run_means, sums_by_label
+from pydiar.core.calibration import Calibration, fidelity, pooling_weight, unit
 from pydiar.linking.calibrated import centre, link_by_probability, pooled
 
 

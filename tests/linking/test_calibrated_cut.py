@@ -1,6 +1,6 @@
 import numpy as np
 
-from pydiar.calibration import Calibration
+from pydiar.core.calibration import Calibration
 from pydiar.linking.calibrated import link_by_probability
 
 

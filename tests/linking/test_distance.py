@@ -8,7 +8,7 @@ import pytest
 from pydiar import _blas, _core
 from pydiar.errors import InputError
 from pydiar.linking import distance
-from pydiar.linking.dense import inverses, mutual_products
+from pydiar.linking.blas import inverses, mutual_products
 
 OURS = {
     "cosine": lambda jfa, factors, counts, jobs=1: distance.cosine(factors, jobs),

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from pydiar.errors import InputError
-from pydiar.gmm import Gmm
-from pydiar.linking.jfa import Jfa
 from pydiar.linking.jfa_training import JfaOptions, train_jfa
+from pydiar.models.gmm import Gmm
+from pydiar.models.jfa import Jfa
 
 OPTIONS = JfaOptions(components=8, speaker_factors=4, session_factors=2, ubm_frames=8000)
 

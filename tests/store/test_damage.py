@@ -13,9 +13,9 @@ import pytest
 from made_up import meeting
 
 import pydiar
-from pydiar.calibration import Calibration
-from pydiar.display import clock
-from pydiar.store import columns, database
+from pydiar.core.calibration import Calibration
+from pydiar.results.display import clock
+from pydiar.store import database, validation
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.errors.PydiarWarning")
 
@@ -98,7 +98,7 @@ def test_a_sound_store_serves_every_use(store):
 
 
 def test_turns_are_not_unpacked_past_the_limit(store, monkeypatch):
-    monkeypatch.setattr(columns, "_MOST_TURN_BYTES", 10_000)
+    monkeypatch.setattr(validation, "_MOST_TURN_BYTES", 10_000)
     execute(store, "UPDATE recordings SET turns = ?", [zlib.compress(b" " * 10**7 + b"[[],null]")])
     tracemalloc.start()
     with pytest.raises(pydiar.PydiarError, match="damaged, in its turns"):

@@ -3,7 +3,7 @@ import pytest
 from made_up import meeting, season, speakers, turns
 
 import pydiar
-from pydiar.results import Change
+from pydiar.results.types import Change
 
 NEVER = 1 - 1e-15
 

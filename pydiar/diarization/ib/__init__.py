@@ -1,0 +1,1 @@
+"""The papers' diarizer: the agglomerative Information Bottleneck."""

@@ -1,0 +1,137 @@
+"""Stream weights from labelled recordings, by the speaker error over a grid on the simplex."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import exp
+from pathlib import Path
+
+import numpy as np
+
+from pydiar._utils.arrays import Floats, Ints
+from pydiar.core.timeline import Turn, to_mask, to_turns
+from pydiar.diarization.ib.bottleneck import cluster
+from pydiar.diarization.ib.combination import Combination, combine, write_config
+from pydiar.diarization.ib.diarizer import ANY_SPEAKERS, SEGMENT_FRAMES
+from pydiar.diarization.ib.relevance import distributions, posteriors, segment
+from pydiar.errors import InputError
+from pydiar.evaluation.metrics import score
+from pydiar.execution.runner import collect, each_finished
+from pydiar.features.mfcc import mfcc_of_blocks
+from pydiar.io.features import FeatureSource
+from pydiar.io.files import PathLike
+from pydiar.io.folders import find_recordings
+from pydiar.io.labelled import with_reference
+from pydiar.io.tracks import open_recording
+from pydiar.pipelines.streams import Tap
+
+STEPS = 20
+MOST_STREAMS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """The speaker error before realignment, as a fraction, at every point of the grid."""
+
+    names: tuple[str, ...]
+    grid: Ints
+    """Points x streams, in steps of 1 / STEPS."""
+    errors: Floats
+    smoothed: Floats
+    best: int
+    """The point that was chosen."""
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self.names, (self.grid[self.best] / STEPS).tolist(), strict=True))
+
+    def write(self, path: PathLike) -> None:
+        """A configuration that `diarize` and `link` load."""
+        write_config(path, self.weights)
+
+
+def tune(
+    inputs: PathLike | Iterable[PathLike],
+    reference: PathLike,
+    *,
+    streams: Iterable[str] | None = None,
+    features: Mapping[str, FeatureSource] | None = None,
+    tracks: bool = False,
+    smooth: bool = True,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Tuning:
+    """Tries every mixture of the streams in steps of 0.05, within the reference's speech."""
+    combination = combine(None if streams is None else list(streams), features)
+    if not 2 <= len(combination.names) <= MOST_STREAMS:
+        raise InputError(f"tuning takes 2 to {MOST_STREAMS} streams, not {len(combination.names)}")
+    grid = simplex(len(combination.names))
+    tasks = with_reference(find_recordings(inputs, tracks), reference)
+    work = partial(_confused_seconds, combination, grid)
+    results, failures = collect(
+        each_finished(work, tasks, jobs=jobs, executor=executor, progress=progress)
+    )
+    if failures:
+        raise InputError("\n".join(failures.values()))
+    confused, scored = np.sum(list(results.values()), axis=0)
+    if not scored.all():
+        raise InputError(f"{reference}: has no speech to score in these recordings")
+    errors = confused / scored
+    smoothed = smoothed_errors(grid, errors)
+    best = int(np.argmin(smoothed if smooth else errors))
+    return Tuning(tuple(combination.names), grid, errors, smoothed, best)
+
+
+def simplex(streams: int) -> Ints:
+    """Every way to share STEPS among the streams."""
+    others = np.indices([STEPS + 1] * (streams - 1)).reshape(streams - 1, -1).T
+    others = others[others.sum(axis=1) <= STEPS]
+    return np.column_stack([STEPS - others.sum(axis=1), others])
+
+
+def smoothed_errors(grid: Ints, errors: Floats) -> Floats:
+    """The mean over each point and those of its neighbours that lie inside the simplex."""
+    places = tuple(grid[:, 1:].T + 1)
+    cube = np.zeros((2, *[STEPS + 3] * len(places)))
+    cube[0][places], cube[1][places] = errors, 1
+    total = np.zeros((2, len(grid)))
+    for offset in product((-1, 0, 1), repeat=len(places)):
+        neighbours = tuple(place + step for place, step in zip(places, offset, strict=True))
+        total += exp(-sum(step**2 for step in offset)) * cube[:, *neighbours]
+    smoothed: Floats = total[0] / total[1]
+    return smoothed
+
+
+def _confused_seconds(
+    combination: Combination, grid: Ints, recording: str, task: tuple[Path, list[Turn]]
+) -> Floats:
+    """For each point of the grid: the seconds that are confused, and those that are scored."""
+    path, truth = task
+    tap = Tap(open_recording(path), combination.names)
+    cepstra = mfcc_of_blocks(tap.mono_blocks())
+    streams = combination.streams({"mfcc": cepstra, **tap.features(len(cepstra))}, recording)
+    if missing := [name for name in combination.names if name not in streams]:
+        raise InputError(f"{path}: has no {missing[0]} stream, which needs several microphones")
+    speech = to_mask(truth, len(cepstra))
+    if not speech.any():
+        return np.zeros((2, len(grid)))
+    segments = segment(speech, SEGMENT_FRAMES)
+    conditionals = distributions(
+        [posteriors(s, speech, segments) for s in streams.values()], segments
+    )
+    spans = np.full(len(speech), -1)
+    spans[speech] = segments
+    times = [turn[:2] for turn in to_turns(spans, [""] * (segments[-1] + 1))]
+    soft = [stream.soft for stream in streams.values()]
+    seconds = np.empty((2, len(grid)))
+    for point, weights in enumerate(grid / STEPS):
+        labels = cluster(
+            np.tensordot(weights, conditionals, 1), ANY_SPEAKERS, weights @ soft
+        ).tolist()
+        guess = [(start, end, str(k)) for (start, end), k in zip(times, labels, strict=True)]
+        result = score({recording: truth}, {recording: guess})
+        seconds[:, point] = result.confusion * result.scored_seconds, result.scored_seconds
+    return seconds

@@ -1,0 +1,1 @@
+"""The trained parts, and the files that hold them."""

@@ -1,0 +1,84 @@
+"""A stack of convolutions over time, run by our own kernel."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pydiar import _core
+from pydiar._utils.arrays import Floats, is_moderate
+
+STEP = 8
+"""Frames for each row that a network gives."""
+
+_WIDEST = 4096
+_ROWS_AT_ONCE = 384  # keeps a layer's output in the cache
+
+
+class Layer(NamedTuple):
+    weights: Floats
+    """Outputs x taps x inputs."""
+    bias: Floats
+    stride: int
+    dilation: int
+    residual: bool
+
+
+class Network:
+    """Every layer but the last is rectified."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers = tuple(layers)
+        self._kernels = [
+            _core.Convolution(*layer[:4], layer is not layers[-1], layer.residual, rough=True)
+            for layer in layers
+        ]
+        self.inputs: int = layers[0].weights.shape[2]
+        self.outputs = len(layers[-1].bias)
+        width, step, reach = self.inputs, 1, 1
+        for layer in layers:
+            outputs, taps, inputs = layer.weights.shape
+            if inputs != width:
+                raise ValueError("a network's layers do not fit together")
+            if outputs > _WIDEST:
+                raise ValueError(f"a network's layers may have at most {_WIDEST} outputs")
+            if not (is_moderate(layer.weights) and is_moderate(layer.bias)):
+                raise ValueError("a network's weights must be finite, and of a usual size")
+            reach += (taps - 1) * layer.dilation * step
+            width, step = outputs, step * layer.stride
+        if step != STEP or not STEP <= reach <= 1000:
+            raise ValueError(f"a network must step by {STEP} frames and hear at most 1000")
+        self.margin = reach - STEP
+
+    def __call__(self, frames: Floats) -> Floats:
+        """One row for every STEP frames or part of them, centred on those frames."""
+        rows = -(-len(frames) // STEP)
+        out = np.empty((rows, self.outputs), np.float32)
+        for first in range(0, rows, _ROWS_AT_ONCE):
+            part = out[first : first + _ROWS_AT_ONCE]
+            start = first * STEP - self.margin // 2
+            end = start + len(part) * STEP + self.margin
+            values = frames[start:end]
+            if start < 0 or end > len(frames):  # mirrored at the ends
+                there_and_back = np.arange(start, end) % (period := 2 * len(frames))
+                values = frames.take(np.minimum(there_and_back, period - 1 - there_and_back), 0)
+            for kernel in self._kernels:
+                values = kernel(values)
+            part[:] = values
+        return out
+
+    def to_arrays(self) -> dict[str, Any]:
+        arrays: dict[str, Any] = {"layout": np.array([layer[2:] for layer in self.layers])}
+        for index, layer in enumerate(self.layers):
+            arrays[f"weights{index}"] = layer.weights.astype(np.float16)
+            arrays[f"bias{index}"] = layer.bias.astype(np.float32)
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Network":
+        return cls(
+            [
+                Layer(arrays[f"weights{i}"], arrays[f"bias{i}"], stride, dilation, bool(residual))
+                for i, (stride, dilation, residual) in enumerate(arrays["layout"].tolist())
+            ]
+        )

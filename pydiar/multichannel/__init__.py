@@ -1,0 +1,1 @@
+"""Recordings with several microphones or tracks."""

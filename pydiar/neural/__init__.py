@@ -1,1 +1,0 @@
-"""The neural preset. Its libraries load only when a network does."""

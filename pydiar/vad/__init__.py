@@ -1,0 +1,1 @@
+"""Voice activity and overlap detection."""
