@@ -16,11 +16,11 @@ from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.fitting.streams import STEPS, tune
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.pipelines.streams import Tap
+from pydiar.pipelines.streams import StreamMixer
 
 
 def streams_of(folder, name):
-    tap = Tap(open_audio(folder / "audio" / f"{name}.flac"), FOUR_STREAMS)
+    tap = StreamMixer(open_audio(folder / "audio" / f"{name}.flac"), FOUR_STREAMS)
     cepstra = mfcc_of_blocks(tap.mono_blocks())
     return combine(FOUR_STREAMS).streams({"mfcc": cepstra, **tap.features(len(cepstra))}, name)
 

@@ -27,9 +27,9 @@ class Corpus:
     def __init__(self, folder):
         self.truth, self.uem = read_rttm(folder / "ref.rttm"), read_uem(folder / "all.uem")
         self.archive = diarize_all(folder / "audio", preset="paper", speech=folder / "ref.rttm")
-        prints = [one.voiceprints for one in self.archive.values()]
+        prints = [one.speaker_table for one in self.archive.values()]
         self.rows = [
-            (name, s) for name, one in self.archive.items() for s in one.voiceprints.speakers
+            (name, s) for name, one in self.archive.items() for s in one.speaker_table.speakers
         ]
         self.trees = {name: dendrogram(prints, load_model().jfa, name) for name in HEIGHTS}
         self.score = cache(self._score)

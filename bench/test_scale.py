@@ -9,8 +9,8 @@ import pydiar
 from pydiar.clustering.tree import merge_similar
 from pydiar.evaluation.simulation import draw_collection
 from pydiar.linking.calibrated import DEFAULT_THRESHOLD
-from pydiar.linking.linker import Linker
-from pydiar.pipelines.options import settle
+from pydiar.linking.collection import Linker
+from pydiar.pipelines.presets import settle
 
 THRESHOLDS = (0.01, 0.03, 0.1, 0.25, DEFAULT_THRESHOLD, 0.75, 0.9, 0.97)
 

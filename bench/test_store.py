@@ -96,7 +96,7 @@ def first(meetings):
 def large(first, tmp_path_factory):
     """100,000 clusters of 50,000 people, in the shipped model's space."""
     folder, rng = tmp_path_factory.mktemp("large"), np.random.default_rng(0)
-    like = pydiar.diarize(first).voiceprints
+    like = pydiar.diarize(first).speaker_table
     voices = rng.normal(size=(50_000, like.vectors.shape[1])).astype(np.float32)
     speakers = tuple("abcdefghij")
     turns = tuple(pydiar.Turn(60.0 * n, 60.0 * n + 60, name) for n, name in enumerate(speakers))
@@ -111,7 +111,7 @@ def large(first, tmp_path_factory):
             factors=None,
             counts=None,
         )
-        recordings.append(pydiar.Diarization(f"r{index}", turns, 600, voiceprints=prints))
+        recordings.append(pydiar.Diarization(f"r{index}", turns, 600, speaker_table=prints))
     pydiar.link(recordings, store=folder, only_new=True)
     return folder
 

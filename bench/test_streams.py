@@ -14,7 +14,7 @@ from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.multichannel.beamform import PAPER, beamform
-from pydiar.pipelines.streams import Tap
+from pydiar.pipelines.streams import StreamMixer
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_beamforming(benchmark, array, monkeypatch):
 @pytest.mark.parametrize("stream", ["fdlp", "modulation"])
 def test_long_term_stream(benchmark, array, stream):
     audio = open_audio(array[:, 0].copy(), SAMPLE_RATE)
-    benchmark.pedantic(lambda: list(Tap(audio, [stream]).mono_blocks()), rounds=3)
+    benchmark.pedantic(lambda: list(StreamMixer(audio, [stream]).mono_blocks()), rounds=3)
     yardsticks = benchmark.stats["min"] / kaldi_mfcc_seconds(array[:, 0].tolist())
     benchmark.extra_info["yardsticks"] = yardsticks
     print(f"{stream}: {yardsticks:.2f} yardsticks")

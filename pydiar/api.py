@@ -14,10 +14,12 @@ from pydiar.errors import InputError, SkippedInput
 from pydiar.execution.runner import Outcome, collect
 from pydiar.io.audio import AudioSource, open_audio
 from pydiar.io.files import PathLike
-from pydiar.linking.linker import Linker, with_people
+from pydiar.linking.base import LinkOptions
+from pydiar.linking.collection import with_people
 from pydiar.pipelines.inputs import Inputs, plan, samples_task, summaries
-from pydiar.pipelines.options import Options, Settings, settle
-from pydiar.pipelines.pipeline import Task, summarize
+from pydiar.pipelines.options import Options, Settings
+from pydiar.pipelines.pipeline import Task
+from pydiar.pipelines.presets import build, settle, summarize
 from pydiar.results.types import Archive, Diarization, Turns
 
 
@@ -88,23 +90,23 @@ def link(
     With `store`, a folder, the new inputs join those kept there and no earlier id changes, unless
     `relink` clusters them all again. The result is the whole collection, or `only_new` recordings.
     """
-    linker = Linker(settle(**options), threshold, people, distance, jobs)
+    pipeline = build(settle(LinkOptions(threshold, people, distance, jobs), **options))
     tasks, ready = plan(inputs, tracks, speech, turns)
     if store is not None:
         from pydiar.store import link_into
 
         return _with_warnings(
-            link_into(store, linker, tasks, ready, only_new, relink, executor, progress)
+            link_into(store, pipeline, tasks, ready, only_new, relink, executor, progress)
         )
     if only_new or relink:
         raise InputError("only a store has new recordings or can be relinked; name one")
-    if not linker.uses_ward:
-        tasks = {recording: replace(task, keep_counts=False) for recording, task in tasks.items()}
-    archive = _summarize_all(linker.settings, tasks, ready, jobs, executor, progress)
+    if not pipeline.linker.needs_jfa:
+        tasks = {recording: replace(task, keep_jfa=False) for recording, task in tasks.items()}
+    archive = _summarize_all(pipeline.settings, tasks, ready, jobs, executor, progress)
     recordings = list(archive.values())
     try:
         with threadpool_limits(usable_jobs(jobs)):
-            linked = with_people(recordings, linker.link(recordings))
+            linked = with_people(recordings, pipeline.link(recordings))
     except KeyboardInterrupt:
         raise Interrupted(archive) from None
     return _with_warnings(Archive(dict(zip(archive, linked, strict=True)), archive.failures))

@@ -1,6 +1,7 @@
 """Figures of results. Each is a matplotlib `Figure`: call `savefig`, or show it in a notebook."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -9,9 +10,11 @@ from pydiar.clustering.tree import Tree, cut
 from pydiar.errors import InputError
 from pydiar.evaluation.metrics import Regions, score
 from pydiar.io.figures import require_matplotlib
+from pydiar.linking.base import LinkOptions
 from pydiar.linking.calibrated import DEFAULT_THRESHOLD
-from pydiar.linking.linker import Linker, with_people
-from pydiar.pipelines.options import Options, settle
+from pydiar.linking.collection import speakers_of, with_people
+from pydiar.pipelines.options import Options
+from pydiar.pipelines.presets import build, settle
 from pydiar.results.display import clock, colour, counted, talk_times
 from pydiar.results.types import Diarization, Turns
 
@@ -47,16 +50,12 @@ def dendrogram(
     **options: Unpack[Options],
 ) -> "Figure":
     """The tree that `link` cuts with these options, with a colour for each person."""
-    linker = Linker(settle(**options), threshold, distance=distance)
-    recordings = _with_voiceprints(diarized)
-    leaves = [
-        f"{one.recording} {speaker}"
-        for one in recordings
-        for speaker in (one.voiceprints.speakers if one.voiceprints else ())
-    ]
+    pipeline = build(settle(LinkOptions(threshold, distance=distance), **options))
+    recordings = _with_embeddings(diarized)
+    leaves = [f"{one.recording} {speaker}" for one in recordings for speaker in speakers_of(one)]
     if not 2 <= len(leaves) <= _MOST_LEAVES:
         raise InputError(f"a dendrogram shows 2 to {_MOST_LEAVES:,} clusters, not {len(leaves):,}")
-    tree, height = linker.hierarchy(recordings)
+    tree, height = pipeline.tree(recordings)
     figure, axes = _figure(11, 5)
     order = _draw_tree(axes, tree, height)
     axes.axhline(height, color="black", linestyle=":")
@@ -65,7 +64,7 @@ def dendrogram(
     axes.set_xticks(range(len(shown)), names, rotation=90, fontsize=7, parse_math=False)
     people = counted(int(cut(tree, height=height).max()) + 1, "person", "people")
     axes.set_title(f"{len(leaves):,} clusters, cut into {people}")
-    axes.set_ylabel("Ward's height" if linker.uses_ward else "log odds against a merge")
+    axes.set_ylabel("Ward's height" if pipeline.linker.needs_jfa else "log odds against a merge")
     return figure
 
 
@@ -100,15 +99,15 @@ def errors(
     **options: Unpack[Options],
 ) -> "Figure":
     """wrDER and arDER against the threshold of `link`, for the result of `diarize_all`."""
-    settings, recordings = settle(**options), _with_voiceprints(diarized)
-    heights, default = settings.preset == "paper", DEFAULT_THRESHOLD
-    if heights:
-        _, default = Linker(settings, distance=distance).hierarchy(recordings)
+    pipeline = build(settle(LinkOptions(distance=distance), **options))
+    recordings, heights = _with_embeddings(diarized), pipeline.linker.threshold_kind == "height"
+    default = pipeline.tree(recordings)[1] if heights else DEFAULT_THRESHOLD
     if thresholds is None:
         thresholds = (default * np.geomspace(1 / 8, 8, 13)).tolist() if heights else _PROBABILITIES
     scores = []
     for threshold in thresholds:
-        links = Linker(settings, threshold, distance=distance).link(recordings)
+        linking = LinkOptions(threshold, distance=distance)
+        links = build(replace(pipeline.settings, linking=linking)).link(recordings)
         linked = dict(zip(diarized, with_people(recordings, links), strict=True))
         scores.append(score(reference, linked, uem=uem))
     figure, axes = _figure(6, 4)
@@ -129,10 +128,10 @@ def _figure(width: float, height: float) -> "tuple[Figure, Axes]":
     return figure, axes
 
 
-def _with_voiceprints(diarized: Mapping[str, Diarization]) -> list[Diarization]:
+def _with_embeddings(diarized: Mapping[str, Diarization]) -> list[Diarization]:
     recordings = list(diarized.values())
-    if bare := [one.recording for one in recordings if one.turns and not one.voiceprints]:
-        raise InputError(f"these recordings lack voiceprints: {', '.join(bare):.300}")
+    if bare := [one.recording for one in recordings if one.turns and not one.speaker_table]:
+        raise InputError(f"these recordings lack embeddings: {', '.join(bare):.300}")
     return recordings
 
 

@@ -14,8 +14,8 @@ from pydiar.core.timeline import HOP, SAMPLE_RATE
 from pydiar.features.fbank import BANDS
 from pydiar.features.packed import Packed, pack
 from pydiar.linking.jfa_training import train_jfa
-from pydiar.models.convnet import Network
-from pydiar.models.model import Model
+from pydiar.models.convnet import ConvNet
+from pydiar.models.model import FORMAT1_CONFIGS, Model
 from recipe import activity, material
 from recipe.voice import train as train_voice
 
@@ -36,7 +36,7 @@ class Sessions:
                 yield f"{number} at {speed}", material.features(audio, material.SESSION)[1]
 
 
-def voice_network(voices: Voices, noises: material.Noises, steps: int, rng: Generator) -> Network:
+def voice_network(voices: Voices, noises: material.Noises, steps: int, rng: Generator) -> ConvNet:
     def sessions() -> Iterator[tuple[Packed, Ints]]:
         for number, voice in enumerate(voices):
             for speed, audio in material.moody_sessions(voice, noises, rng):
@@ -87,7 +87,7 @@ def main() -> None:
         for index in range(args.conversations):
             bands[index], talking[index] = material.conversation(talkers, noises, rng)
             report("Conversations", index + 1, args.conversations)
-    Model(activity.train(bands, talking, args.steps), voice, jfa).save(args.output)
+    Model(activity.train(bands, talking, args.steps), voice, jfa, FORMAT1_CONFIGS).save(args.output)
 
 
 if __name__ == "__main__":

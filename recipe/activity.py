@@ -6,7 +6,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from pydiar._utils.arrays import Floats, Ints
-from pydiar.models.convnet import STEP, Network
+from pydiar.core.timeline import STEP
+from pydiar.models.convnet import ConvNet
 from recipe.learning import Shape, Trainee, crops, fit, recoloured
 
 SHAPES = (
@@ -24,7 +25,7 @@ SHAPES = (
 BATCH, CROP = 16, 1800
 
 
-def train(conversations: Floats, talking: Ints, steps: int) -> Network:
+def train(conversations: Floats, talking: Ints, steps: int) -> ConvNet:
     """`conversations` is conversations x frames x bands; `talking` has a bit per speaker."""
     rng = np.random.default_rng(0)
     torch.manual_seed(0)

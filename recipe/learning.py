@@ -10,8 +10,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from pydiar._utils.arrays import Floats, Ints
-from pydiar.features.fbank import BANDS, FLOOR, NEPERS_PER_DB
-from pydiar.models.convnet import Layer, Network
+from pydiar.features.fbank import BANDS, NEPERS_PER_DB
+from pydiar.models.convnet import ConvNet, Layer
+from recipe.material import FEATURES
 
 _RATE, _DECAY = 0.02, 0.05
 
@@ -58,7 +59,7 @@ class Trainee(nn.Module):
         return x
 
     @torch.no_grad()
-    def export(self) -> Network:
+    def export(self) -> ConvNet:
         layers: list[Layer] = []
         for shape, product, norm in zip(self.shapes, self.products, self.norms, strict=True):
             scale = norm.weight / (norm.running_var + norm.eps).sqrt()
@@ -68,7 +69,7 @@ class Trainee(nn.Module):
                 weights = weights @ self.whitening.T
                 bias = bias - weights.sum(1) @ self.mean
             layers.append(Layer(weights.numpy(), bias.numpy(), *shape[2:]))
-        return Network(layers)
+        return ConvNet(layers)
 
 
 def crops(rng: Generator, count: int, length: int, frames: int) -> Ints:
@@ -89,7 +90,7 @@ def recoloured(frames: Tensor, spread_db: float) -> Tensor:
     """The batch at other levels and through other microphones."""
     decibels = curves(len(frames), 9) * torch.rand(len(frames), 1, 1) * 2 * spread_db
     decibels += 4 - 16 * torch.rand(len(frames), 1, 1) ** 3
-    return (frames + decibels * NEPERS_PER_DB).clamp_(min=FLOOR)
+    return (frames + decibels * NEPERS_PER_DB).clamp_(min=FEATURES.floor_db * NEPERS_PER_DB)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from pydiar._utils.arrays import Floats, Ints
+from pydiar.core.config import FeatureConfig
 from pydiar.core.timeline import HOP
 from pydiar.core.timeline import SAMPLE_RATE as RATE
 from pydiar.features import fbank
@@ -27,6 +28,7 @@ from recipe.acoustics import (
 )
 from recipe.pitch import Take
 
+FEATURES = FeatureConfig()
 SPEEDS = (0.86, 0.93, 1.0, 1.07, 1.15)
 SESSION = 6 * RATE
 CONVERSATION = 32 * RATE
@@ -103,7 +105,9 @@ class Noises:
 
 def features(audio: Floats, samples: int) -> tuple[Floats, Floats]:
     """The bands and the cepstra."""
-    return fbank.split(fbank.filterbank(np.pad(audio, (0, samples - len(audio)))))
+    return fbank.split(
+        fbank.filterbank(FEATURES)(np.pad(audio, (0, samples - len(audio)))), FEATURES
+    )
 
 
 def sessions(

@@ -10,7 +10,7 @@ from torch.nn import functional
 from pydiar._utils.arrays import Floats, Ints
 from pydiar.features.fbank import BANDS, NEPERS_PER_DB
 from pydiar.features.packed import NOTCH, Packed
-from pydiar.models.convnet import Network
+from pydiar.models.convnet import ConvNet
 from recipe.learning import Shape, Trainee, crops, curves, fit
 
 SHAPES = (
@@ -73,7 +73,7 @@ def heard(sessions: Packed, backgrounds: Floats, means: Tensor, rng: Generator) 
     return x + 0.1 * (compressed + curves(count, 9)) + 0.4 * torch.randn(count, 1, 1)
 
 
-def train(sessions: Packed, people: Ints, backgrounds: Floats, steps: int) -> Network:
+def train(sessions: Packed, people: Ints, backgrounds: Floats, steps: int) -> ConvNet:
     """`sessions` and `backgrounds` are clips x frames x bands, the latter of unit power."""
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
@@ -92,7 +92,7 @@ def train(sessions: Packed, people: Ints, backgrounds: Floats, steps: int) -> Ne
     return evened(trainee.export(), sessions, people)
 
 
-def evened(network: Network, sessions: Packed, people: Ints) -> Network:
+def evened(network: ConvNet, sessions: Packed, people: Ints) -> ConvNet:
     """Turns up the faint directions, which two seconds cannot use but twenty can."""
     _, firsts, counts = np.unique(people, return_index=True, return_counts=True)
     firsts = firsts[counts >= 3]
@@ -113,4 +113,4 @@ def evened(network: Network, sessions: Packed, people: Ints) -> Network:
     axes = axes[:, -OUTPUTS:] / powers[-OUTPUTS:].clip(1e-3) ** 0.4
     *hidden, last = network.layers
     weights, bias = np.tensordot(axes.T, last.weights, 1), (last.bias - own.mean(axis=0)) @ axes
-    return Network([*hidden, last._replace(weights=weights, bias=bias)])
+    return ConvNet([*hidden, last._replace(weights=weights, bias=bias)])

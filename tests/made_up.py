@@ -3,7 +3,7 @@
 import numpy as np
 
 from pydiar import Diarization, Turn
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import SpeakerTable
 
 WIDTH = 128
 
@@ -22,10 +22,10 @@ def meeting(name, cast, *, at_once=False, noise=0.4, space="made-up", seconds=60
     step = 1.0 if at_once else float(seconds)
     turns = tuple(Turn(i * step, i * step + seconds, who) for i, who in enumerate(speakers))
     vectors = [voice(person) + noise * rng.normal(size=WIDTH) for person in cast]
-    prints = Voiceprints(
+    prints = SpeakerTable(
         speakers, np.array(vectors, np.float32), np.full(len(cast), float(seconds)), space
     )
-    return Diarization(name, turns, float(seconds * len(cast)), voiceprints=prints)
+    return Diarization(name, turns, float(seconds * len(cast)), speaker_table=prints)
 
 
 def season(episodes, people, cast=4):

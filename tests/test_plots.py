@@ -39,8 +39,8 @@ def test_gains_and_errors_show_what_linking_mends():
     assert figure.axes[0].get_title() == "1 gained, 1 unchanged, 0 lost"
     across = plots.errors(truth, diarized, thresholds=[0.5, 1 - 1e-15]).axes[0].lines[0]
     assert across.get_ydata() == pytest.approx([0, 50], abs=0.5)
-    with pytest.raises(pydiar.InputError, match="lack voiceprints"):
-        plots.errors(truth, {"a": replace(diarized["a"], voiceprints=None)})
+    with pytest.raises(pydiar.InputError, match="lack embeddings"):
+        plots.errors(truth, {"a": replace(diarized["a"], speaker_table=None)})
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ class Clusters {
     const double distance =
         beyond_chance(a) + beyond_chance(b) - 2 * both.points / (smaller * larger);
     const double gap = std::log(std::max(distance, 1.));
-    // Alike voiceprints settle it, but not in a short clip, whose clusters share their background.
+    // Alike embeddings settle it, but not in a short clip, whose clusters share their background.
     const double cosine = both.voices / std::sqrt(bond(a, a).voices * bond(b, b).voices + 1e-40);
     const double alike = std::max(cosine - 0.4, 0.) * length_;
     // An odd second or two is a speaker in a short clip, and a cough or a mimicry in a long one.

@@ -23,6 +23,18 @@ def is_moderate(values: Floats) -> bool:
         return bool(np.isfinite(values.astype(np.float16, copy=False)).all())
 
 
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1. Zeros stay zeros."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-20), np.float32)
+
+
+def squared_distances(vectors: Floats) -> Floats:
+    """Between every two of a few."""
+    distances: Floats = np.square(vectors[:, None] - vectors).sum(axis=2)
+    return distances
+
+
 def sums_by_label(rows: Floats, labels: Ints) -> Floats:
     """Row k is the sum of the rows labelled k. Several times faster than `np.add.at`."""
     order = np.argsort(labels, kind="stable")

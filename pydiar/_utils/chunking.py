@@ -1,4 +1,4 @@
-"""Recutting a stream of blocks into pieces of one size, each with some of its neighbours."""
+"""Recutting a stream of blocks into chunks of one size, each with some of its neighbours."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pydiar._utils.arrays import Floats
 _COPY_AT_ONCE = 2**15  # values; transposing is fast while both sides stay in the cache
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     padded: Floats
     """Time is the last axis. Zeros stand for what lies beyond the ends of the audio."""
     margin: int
@@ -22,8 +22,8 @@ class Piece(NamedTuple):
         return self.padded[..., self.margin : self.margin + self.length]
 
 
-def pieces(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Iterator[Piece]:
-    """Time is the blocks' first axis. The last piece is shorter, padded to a multiple of `unit`."""
+def chunks(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Iterator[Chunk]:
+    """Time is the blocks' first axis. The last chunk is shorter, padded to a multiple of `unit`."""
     held, filled, width = None, margin, size + 2 * margin
     for block in blocks:
         if held is None:
@@ -35,7 +35,7 @@ def pieces(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Itera
             if filled == width:
                 full, held, filled = held, np.empty_like(held), 2 * margin
                 held[..., :filled] = full[..., size:]
-                yield Piece(full, margin, size)
+                yield Chunk(full, margin, size)
     if held is None:
         return
     for start in range(0, filled - margin, size):
@@ -43,4 +43,4 @@ def pieces(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Itera
         last = np.zeros((*held.shape[:-1], -(-length // unit) * unit + 2 * margin), np.float32)
         rest = held[..., start:filled][..., : last.shape[-1]]
         last[..., : rest.shape[-1]] = rest
-        yield Piece(last, margin, length)
+        yield Chunk(last, margin, length)

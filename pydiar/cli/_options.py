@@ -102,8 +102,8 @@ def diarizing(function: Function) -> Function:
     return _with(_DIARIZING, function)
 
 
-def listening(function: Function) -> Function:
-    """The options that decide how voiceprints are taken."""
+def embedding(function: Function) -> Function:
+    """The options that decide how embeddings are taken."""
     return _with(_MODEL, function)
 
 

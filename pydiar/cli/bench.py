@@ -64,7 +64,9 @@ def _measure(
     start = time.perf_counter()
     archive = api.link(recordings, threshold=threshold, jobs=jobs)
     seconds, peak = time.perf_counter() - start, peak_memory_bytes()
-    ids = [name for one in archive.values() if one.voiceprints for name in one.voiceprints.speakers]
+    ids = [
+        name for one in archive.values() if one.speaker_table for name in one.speaker_table.speakers
+    ]
     return {
         "clusters": clusters,
         "people": int(collection.people.max()) + 1,

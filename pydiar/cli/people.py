@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pydiar.cli import _options
-from pydiar.cli._options import PATH, listening
+from pydiar.cli._options import PATH, embedding
 from pydiar.cli._table import print_table
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def name(person: str, name: str, store: str) -> None:
 @click.argument("name")
 @click.argument("sample", metavar="AUDIO", type=PATH)
 @_options.store
-@listening
+@embedding
 def enroll(name: str, sample: str, store: str, **options: Any) -> None:
     """Learn a voice from a sample of one person, and print their id."""
     click.echo(_people(store, **options).enroll(name, sample))
@@ -89,7 +89,7 @@ def enroll(name: str, sample: str, store: str, **options: Any) -> None:
 @_options.store
 @click.option("--threshold", type=float, help="The probability that a match needs.")
 @_as_json
-@listening
+@embedding
 def find(clip: str, store: str, threshold: float | None, as_json: bool, **options: Any) -> None:
     """Who speaks in a clip."""
     from pydiar.results.display import clock
@@ -136,7 +136,7 @@ def _stretch(
 @click.option("--speaker", metavar="CLUSTER|PERSON", help="Whose speech there, such as S2 or P4.")
 @click.option("--time", metavar="START-END", callback=_stretch, help="Such as 1:05-1:30.")
 @_options.store
-@listening
+@embedding
 def assign(
     recording: str,
     person: str,
@@ -153,7 +153,7 @@ def assign(
 @click.argument("person")
 @_options.store
 def forget(person: str, store: str) -> None:
-    """Erase a person's voiceprints and name for good. Their turns stay."""
+    """Erase a person's embeddings and name for good. Their turns stay."""
     _people(store).forget(person)
 
 

@@ -14,7 +14,7 @@ from pydiar.cli._options import PATH
 @click.option("--uem", metavar="UEM", type=PATH, help="The regions to score.")
 @click.option("--threshold", type=float, help="As for `pydiar link`.")
 @click.option("--distance", metavar="NAME", help="As for `pydiar link`.")
-@_options.listening
+@_options.embedding
 @_options.jobs
 def command(
     kind: str,

@@ -1,6 +1,6 @@
-"""From the cosine between two voiceprints to the odds that they are one person's.
+"""From the cosine between two embeddings to the odds that they are one person's.
 
-A unit voiceprint is its person's direction plus noise. Its *evidence* is the ratio of the two
+A unit embedding is its person's direction plus noise. Its *evidence* is the ratio of the two
 powers: it grows with the seconds heard, and adds up over a person's recordings.
 """
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints
+from pydiar._utils.arrays import Floats, Ints, unit
 
 _PRIOR_PAIRS = 10
 """A calibration's own figures count as this many pairs of strangers."""
@@ -17,18 +17,13 @@ _MOST_RISE = 0.12
 """How far pairs that may be one person can raise the offset."""
 
 
-def unit(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.maximum(lengths, 1e-20), np.float32)
-
-
 def fidelity(evidence: Floats) -> Floats:
-    """The expected cosine between a voiceprint and its person's direction."""
+    """The expected cosine between an embedding and its person's direction."""
     return np.sqrt(evidence / (1 + evidence))
 
 
 def pooling_weight(evidence: Floats) -> Floats:
-    """With these weights, a sum of unit voiceprints has the sum of their evidence.
+    """With these weights, a sum of unit embeddings has the sum of their evidence.
 
     That sum is about as long as the weight of its own evidence.
     """
@@ -37,7 +32,7 @@ def pooling_weight(evidence: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The defaults describe the shipped model's voiceprints."""
+    """The defaults describe the shipped model's embeddings."""
 
     most_evidence: float = 3.3
     """Of one recording, however long: a voice and its room change from day to day."""
@@ -59,7 +54,7 @@ class Calibration:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))
 
     def log_ratio(self, cosine: Floats, evidence: Floats, other_evidence: Floats) -> Floats:
-        """Of the likelihoods of one person and of two, for two voiceprints, pooled or not."""
+        """Of the likelihoods of one person and of two, for two embeddings, pooled or not."""
         alike = np.minimum(fidelity(evidence) * fidelity(other_evidence), self.most_alike)
         rise = (1 - self.offset) * alike
         return np.asarray(rise * (cosine - self.offset - rise / 2) / self.spread**2)
@@ -103,6 +98,17 @@ class Calibration:
             offset=offset + trust * (middle - offset),
             spread=self.spread + trust * max((high - low) / 2 - self.spread, 0),
         )
+
+
+def embedding_calibration(nontarget: float) -> Calibration:
+    """For any neural speaker embedding, from the mean cosine between different people.
+
+    Such models differ most in the part that all their vectors share, which that cosine measures.
+    """
+    own = min(max(1 - nontarget, 1e-4), 1)
+    return Calibration(
+        most_evidence=12 / own, half_seconds=15, most_alike=0.78, offset=1 - own, spread=0.12 * own
+    )
 
 
 def _cosines(vectors: Floats, first: Ints, second: Ints) -> Floats:

@@ -1,46 +1,91 @@
-"""What linking knows of a recording's speakers."""
+"""Speakers with their embeddings: all that linking knows of a recording."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats
+from pydiar._utils.arrays import Floats, Ints
 from pydiar.core.calibration import Calibration
 
 
+class JfaStats(NamedTuple):
+    """What the paper's distances need, for each speaker."""
+
+    factors: Floats
+    """The means of the speaker factors."""
+    counts: Floats
+    """Frames per UBM component, from which the factors' covariance follows."""
+    model_id: str
+
+
 @dataclass(frozen=True, eq=False)
-class Voiceprints:
-    """One row per speaker of one recording."""
+class SpeakerTable:
+    """The speakers of one recording, or of several in turn."""
 
     speakers: tuple[str, ...]
-    vectors: Floats
+    embeddings: Floats
     seconds: Floats
-    """How much speech each vector was taken from."""
-    space: str
-    """Names the model that made the vectors. Only vectors of one space can be compared."""
-    factors: Floats | None = None
-    """Means of the JFA speaker factors, which the paper's distances need."""
-    counts: Floats | None = None
-    """Frames per UBM component, from which the factors' covariance follows."""
+    """How much speech each embedding was taken from."""
+    space_id: str
+    """Only embeddings with the same id can be compared."""
     calibration: Calibration = field(default_factory=Calibration)
-    """What a cosine means in this space, as far as this recording tells."""
+    jfa: JfaStats | None = None
+    sizes: Sequence[int] | None = None
+    """How many of the speakers each recording has, if there are several."""
 
     def __post_init__(self) -> None:
-        # A speaker who was never heard has zeros, which have no cosine. Any direction will do,
+        # A speaker without any speech has zeros, which have no cosine. Any direction will do,
         # since it comes with no seconds of evidence.
-        if self.vectors.size and not (heard := self.vectors.any(axis=1)).all():
-            anywhere = np.resize(np.array([1, -1], self.vectors.dtype), self.vectors.shape)
+        vectors = self.embeddings
+        if vectors.size and not (spoken := vectors.any(axis=1)).all():
+            anywhere = np.resize(np.array([1, -1], vectors.dtype), vectors.shape)
             object.__setattr__(
-                self, "vectors", np.where(heard.reshape(-1, 1), self.vectors, anywhere)
+                self, "embeddings", np.where(spoken.reshape(-1, 1), vectors, anywhere)
             )
 
+    @property
+    def recordings(self) -> Ints:
+        """The number of each speaker's recording."""
+        sizes = [len(self.speakers)] if self.sizes is None else self.sizes
+        return np.arange(len(sizes)).repeat(sizes)
 
-def embedding_calibration(strangers: float) -> Calibration:
-    """For any neural speaker embedding, from the mean cosine between strangers.
+    def take(self, chosen: Ints | Sequence[int]) -> Self:
+        """Those speakers, which must be in the order of their recordings."""
+        chosen, jfa = np.asarray(chosen, np.intp), self.jfa
+        return replace(
+            self,
+            speakers=tuple(self.speakers[index] for index in chosen.tolist()),
+            embeddings=self.embeddings[chosen],
+            seconds=self.seconds[chosen],
+            jfa=jfa and JfaStats(jfa.factors[chosen], jfa.counts[chosen], jfa.model_id),
+            sizes=self.sizes and np.bincount(self.recordings[chosen]).tolist(),
+        )
 
-    Such models differ most in the part that all their vectors share, which that cosine measures.
-    """
-    own = min(max(1 - strangers, 1e-4), 1)
-    return Calibration(
-        most_evidence=12 / own, half_seconds=15, most_alike=0.78, offset=1 - own, spread=0.12 * own
-    )
+    @classmethod
+    def concat(cls, tables: Sequence[Self], with_jfa: bool = False) -> Self:
+        """Of one recording each, and of one space. JFA is kept only if all have the same."""
+        stats = [one.jfa for one in tables if one.jfa] if with_jfa else []
+        jfa = None
+        if len(stats) == len(tables) and len({one.model_id for one in stats}) == 1:
+            jfa = JfaStats(
+                np.concatenate([one.factors for one in stats], dtype=np.float32),
+                np.concatenate([one.counts for one in stats], dtype=np.float32),
+                stats[0].model_id,
+            )
+        return cls(
+            tuple(chain.from_iterable(one.speakers for one in tables)),
+            np.concatenate([one.embeddings for one in tables], dtype=np.float32),
+            np.concatenate([one.seconds for one in tables]),
+            tables[0].space_id,
+            typical([one.calibration for one in tables]),
+            jfa,
+            [len(one.speakers) for one in tables],
+        )
+
+
+def typical(calibrations: Sequence[Calibration]) -> Calibration:
+    return sorted(calibrations, key=attrgetter("offset"))[len(calibrations) // 2]

@@ -11,6 +11,10 @@ SAMPLE_RATE = 16_000
 FRAME_RATE = 100
 """Frame i stands for the time from i / FRAME_RATE to (i + 1) / FRAME_RATE, in every stream."""
 HOP = SAMPLE_RATE // FRAME_RATE
+STEP = 8
+"""Frames for each output of a network: 80 ms."""
+WINDOW = 2 * STEP
+"""Frames for each window embedding: 160 ms."""
 
 
 class Turn(NamedTuple):
@@ -49,6 +53,13 @@ def talkers(turns: Iterable[Turn], frames: int) -> Ints:
 def to_mask(turns: Iterable[Turn], frames: int) -> Mask:
     """The frames that any of the turns covers."""
     return talkers(turns, frames) > 0
+
+
+def to_frames(labels: Ints, places: Ints, length: int, speech: Mask) -> Ints:
+    """Tracks x frames, from tracks of labels for those runs of `length` frames. -1 is nobody."""
+    whole = np.full((len(labels), -(-len(speech) // length)), -1, np.int16)
+    whole[:, places] = labels
+    return np.where(speech, whole.repeat(length, axis=1)[:, : len(speech)], -1)
 
 
 def to_turns(labels: Ints, names: Sequence[str]) -> list[Turn]:

@@ -1,38 +1,44 @@
-"""The default diarizer: too many clusters, an HMM, merging by voice, then second speakers."""
+"""The default diarizer: initial clustering, merging, resegmentation, then overlap."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from pydiar._utils.arrays import Ints, Mask, run_means
-from pydiar.diarization.counting import countable
-from pydiar.diarization.initial import MOST_CLUSTERS, Draft, draft
-from pydiar.diarization.merging import merge_voices
+from pydiar.core.config import Config
+from pydiar.core.job import Job
+from pydiar.core.timeline import WINDOW, to_frames
+from pydiar.diarization.base import countable
+from pydiar.diarization.initial import MOST_CLUSTERS, InitialClusters, initial_clusters
 from pydiar.diarization.overlap import second_speakers
-from pydiar.diarization.resegmentation import refine
-from pydiar.embedding.windows import ROW
-from pydiar.features.frontend import Heard
+from pydiar.diarization.resegmentation import resegment
+from pydiar.features.base import Features
 from pydiar.models.model import Model
 
+Merger: TypeAlias = Callable[[InitialClusters, Features, Job, tuple[int, int]], Ints]
+"""Gives a speaker to each window, and from the least to the most speakers in all."""
 
-def diarize_voices(
-    model: Model,
-    heard: Heard,
-    speech: Mask,
-    speakers: tuple[int, int] | None,
-    threads: int = 1,
-    merge: Callable[[Draft, tuple[int, int]], Ints] = merge_voices,
-) -> Ints:
-    """Layers x frames of labels: the leading speaker, then any second one."""
-    least, most = countable(speakers or (1, MOST_CLUSTERS), speech)
-    layers = np.full((2, len(speech)), -1, np.int16)
-    if most == 1 or np.count_nonzero(run_means(speech, ROW)) < least:
-        # Too short to tell voices apart, or no need to, yet the count must hold.
-        layers[0, speech] = np.arange(speech.sum()) * least // speech.sum()
-        return layers
-    drafted = draft(model, heard, speech, least, threads)
-    leading = refine(drafted.speech, merge(drafted, (least, most)), least, threads)
-    second = second_speakers(drafted.speech, leading, drafted.overlap_odds)
-    by_row = np.full((2, -(-len(speech) // ROW)), -1, np.int16)
-    by_row[:, drafted.rows] = leading, second
-    return np.where(speech, by_row.repeat(ROW, axis=1)[:, : len(speech)], layers)
+
+@dataclass(frozen=True)
+class ClusteringDiarizer:
+    model: Model
+    config: Config
+    merger: Merger
+    needs_vad_logits = True
+
+    def __call__(self, features: Features, speech: Mask, job: Job) -> tuple[Ints, Features]:
+        config = self.config
+        least, most = countable(job.speakers or (1, MOST_CLUSTERS), speech, config.clustering)
+        if most == 1 or np.count_nonzero(run_means(speech, WINDOW)) < least:
+            # Too short to tell speakers apart, or no need to, yet the count must hold.
+            labels = np.full((2, len(speech)), -1, np.int16)
+            labels[0, speech] = np.arange(speech.sum()) * least // speech.sum()
+            return labels, features
+        initial = initial_clusters(self.model, config, features, speech, least, job.threads)
+        job.cache["windows"] = initial.embeddings
+        merged = self.merger(initial, features, job, (least, most))
+        leading = resegment(initial.speech, merged, config.resegmentation, least, job.threads)
+        second = second_speakers(initial.speech, leading, initial.overlap_logits, config.overlap)
+        return to_frames(np.array([leading, second]), initial.windows, WINDOW, speech), features

@@ -1,93 +1,109 @@
 """Cuts a recording into more clusters than it has speakers."""
 
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask, quantile, run_means, runs_at
-from pydiar.core.timeline import FRAME_RATE
-from pydiar.diarization.counting import over_cluster
-from pydiar.diarization.resegmentation import Speech, refine
-from pydiar.diarization.whitening import whiten, with_voices
-from pydiar.embedding.windows import ROW, Voices, in_parts, mean_bands, weights_of
+from pydiar._utils.arrays import Floats, Ints, Mask, edges, quantile, run_means, runs_at
+from pydiar.clustering.hierarchy import linkage
+from pydiar.clustering.tree import Tree, cut
+from pydiar.core.config import Config
+from pydiar.core.timeline import FRAME_RATE, STEP, WINDOW
+from pydiar.diarization.resegmentation import Speech, resegment
+from pydiar.diarization.whitening import whiten, with_embeddings
+from pydiar.embedding.windows import WindowEmbeddings, in_parts, mean_fbank
+from pydiar.features.base import Features
 from pydiar.features.fbank import BANDS
-from pydiar.features.frontend import Heard
 from pydiar.features.mfcc import cosine_transform
-from pydiar.models.convnet import STEP
 from pydiar.models.model import Model
 from pydiar.models.stats import channel
-from pydiar.vad.binarize import CLEAR_ODDS
 
 MOST_CLUSTERS = 120
 
-_PAUSE_ROWS, _PAUSE_EVERY_ROWS, _MOST_PAUSES = 4, 40, 200
-_VOICE_SHARE = 0.5
-_HEARD_SHARE, _LEAST_HEARD, _MOST_HEARD = 0.35, 24, 160
-"""Of each cluster's rows, for its voice."""
+_PAUSE_WINDOWS, _PAUSE_EVERY_WINDOWS, _MOST_PAUSES = 4, 40, 200
+_SEGMENTS_PER_ROOT = 14
+"""Ward's method takes quadratic time, so past 25 minutes segments grow with the length's root."""
 
 _to_spectra = cosine_transform(BANDS, BANDS - 1)
 
 
-class Draft(NamedTuple):
-    rows: Ints
-    """Which of the recording's rows hold speech."""
+class InitialClusters(NamedTuple):
+    windows: Ints
+    """Which of the recording's windows hold speech."""
     speech: Speech
-    overlap_odds: Floats
+    overlap_logits: Floats
     labels: Ints
     unsteadiness: float
-    """Of the background, from 0 to 1. The more it changes, the less the points' distance says."""
-    voices: Voices
-
-    def cluster_voices(self) -> Floats:
-        """A vector for each cluster, from its clean rows if it has any."""
-        groups, most, usual = [], [], len(self.labels) / (self.labels.max() + 1)
-        for label in range(self.labels.max() + 1):
-            own = np.flatnonzero(self.labels == label)
-            if np.count_nonzero(clean := self.speech.weights[own] == 1):
-                own = own[clean]
-            groups.append(own)
-            most.append(
-                min(max(int(_HEARD_SHARE * max(len(own), usual)), _LEAST_HEARD), _MOST_HEARD)
-            )
-        return self.voices.of_groups(groups, most)
+    """Of the background, from 0 to 1. The more it changes, the less the vectors' distance says."""
+    embeddings: WindowEmbeddings
 
 
-def draft(model: Model, heard: Heard, speech: Mask, least: int, threads: int = 1) -> Draft:
-    rows = np.flatnonzero(run_means(speech, ROW))
-    odds = run_means(heard.odds, ROW // STEP)
-    clean = _clean(odds[rows])
-    pauses, shift = _pauses(odds[:, 0]), channel(heard.cepstra[np.flatnonzero(speech)[::4]])
-    every = np.concatenate([rows, pauses.ravel()])
-    levels = mean_bands(heard.bands, every, threads)
+def initial_clusters(
+    model: Model, config: Config, features: Features, speech: Mask, least: int, threads: int = 1
+) -> InitialClusters:
+    windows, fbank = np.flatnonzero(run_means(speech, WINDOW)), features.fbank
+    logits = run_means(features.vad_logits, WINDOW // STEP)
+    clear = _clear(logits[windows], config.vad.clear_logit)
+    pauses, shift = _pauses(logits[:, 0]), channel(features.mfcc[np.flatnonzero(speech)[::4]])
+    every = np.concatenate([windows, pauses.ravel()])
+    means = mean_fbank(fbank, every, threads)
 
-    def points_of(some: Ints) -> Floats:
-        projections = model.jfa.rows(runs_at(heard.cepstra, every[some], ROW), shift, ROW)
-        return np.hstack([projections @ model.jfa.frame_axes, _to_spectra(levels[some])])
+    def vectors_of(some: Ints) -> Floats:
+        mfcc = runs_at(features.mfcc, every[some], WINDOW)
+        projections = model.jfa.projections(mfcc, shift, WINDOW)
+        return np.hstack([projections @ model.jfa.frame_axes, _to_spectra(means[some])])
 
-    voices = Voices(model.voice, heard.bands, rows, levels[: len(rows)], clean, threads)
-    points, quiet = np.split(in_parts(points_of, np.arange(len(every)), threads), [len(rows)])
-    unsteadiness = whiten(points, clean, quiet.reshape(*pauses.shape, points.shape[1]).mean(axis=1))
+    embeddings = WindowEmbeddings(
+        model.embedder, config.embedding, fbank, windows, means[: len(windows)], clear, threads
+    )
+    vectors, quiet = np.split(in_parts(vectors_of, np.arange(len(every)), threads), [len(windows)])
+    background = quiet.reshape(*pauses.shape, vectors.shape[1]).mean(axis=1)
+    unsteadiness = whiten(vectors, clear, background, config.clustering)
     if unsteadiness:
-        points = with_voices(points, voices.of_all(), clean, _VOICE_SHARE * unsteadiness)
-    spoken = Speech(points, weights_of(clean), np.diff(rows, prepend=-2) > 1)
-    clusters = min(3 + round(np.sqrt(len(rows) * ROW / FRAME_RATE)), MOST_CLUSTERS)
-    labels = over_cluster(spoken, max(clusters, least + 2), threads)
-    labels = refine(spoken, labels, least, threads)
-    return Draft(rows, spoken, odds[rows, 1], labels, unsteadiness, voices)
+        share = config.clustering.network_share * unsteadiness
+        vectors = with_embeddings(vectors, embeddings.of_all(), clear, share)
+    spoken = Speech(vectors, embeddings.weights, np.diff(windows, prepend=-2) > 1)
+    count = min(3 + round(np.sqrt(len(windows) * WINDOW / FRAME_RATE)), MOST_CLUSTERS)
+    labels = _by_ward(spoken, max(count, least + 2), config.clustering.segment_windows, threads)
+    labels = resegment(spoken, labels, config.resegmentation, least, threads)
+    return InitialClusters(windows, spoken, logits[windows, 1], labels, unsteadiness, embeddings)
 
 
-def _clean(odds: Floats) -> Mask:
+def _clear(logits: Floats, clear_logit: float) -> Mask:
     """Where one person surely speaks."""
-    speech_odds, overlap_odds = odds.T
-    # Music or a crowd can pass for a second voice throughout, and must leave something clean.
-    one_voice = overlap_odds < max(quantile(overlap_odds, 0.75), 0)
-    clean: Mask = one_voice & (speech_odds > CLEAR_ODDS)
-    return clean if clean.sum() >= 10 else np.ones_like(clean)
+    speech, overlap = logits.T
+    # Music or a crowd can pass for a second speaker throughout, and must leave something clear.
+    clear: Mask = (overlap < max(quantile(overlap, 0.75), 0)) & (speech > clear_logit)
+    return clear if clear.sum() >= 10 else np.ones_like(clear)
 
 
-def _pauses(speech_odds: Floats) -> Ints:
-    """Groups of rows without speech, spread over the recording."""
-    quiet = np.flatnonzero(speech_odds < 0)
-    groups = quiet[: len(quiet) // _PAUSE_ROWS * _PAUSE_ROWS].reshape(-1, _PAUSE_ROWS)
-    stretch = max(_PAUSE_EVERY_ROWS, len(speech_odds) // _MOST_PAUSES)
+def _pauses(speech_logits: Floats) -> Ints:
+    """Groups of windows without speech, spread over the recording."""
+    quiet = np.flatnonzero(speech_logits < 0)
+    groups = quiet[: len(quiet) // _PAUSE_WINDOWS * _PAUSE_WINDOWS].reshape(-1, _PAUSE_WINDOWS)
+    stretch = max(_PAUSE_EVERY_WINDOWS, len(speech_logits) // _MOST_PAUSES)
     return groups[np.unique(groups[:, 0] // stretch, return_index=True)[1]]
+
+
+def _by_ward(speech: Speech, clusters: int, usual_length: int, threads: int) -> Ints:
+    """Ward's method on segments of about a second, which never span a pause."""
+    count = len(speech.vectors)
+    length = min(max(count // clusters, 1), max(usual_length, isqrt(count) // _SEGMENTS_PER_ROOT))
+    run, starts = np.cumsum(speech.after_pause) - 1, np.flatnonzero(speech.after_pause)
+    lengths = np.bincount(run)
+    parts = -(-lengths // length)
+    within = (np.arange(count) - starts[run]) * parts[run] // lengths[run]
+    segments: Ints = (np.cumsum(parts) - parts)[run] + within
+    if segments[-1] == 0:
+        return segments
+    sizes = np.bincount(segments, speech.weights).astype(np.float32)
+    bounds = edges(segments, -1)
+    firsts, ends = bounds[:-1], bounds[1:]
+    means = np.zeros((len(sizes), speech.vectors.shape[1]), np.float32)
+    for offset in range(length):  # a window of every segment at a time, so nothing large is copied
+        at = np.minimum(firsts + offset, count - 1)
+        shares = speech.weights[at] * (firsts + offset < ends) / sizes
+        means += shares[:, None] * speech.vectors[at]
+    tree = Tree(len(sizes), linkage(means, sizes=sizes, jobs=threads))
+    return cut(tree, clusters=clusters)[segments]

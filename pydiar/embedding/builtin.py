@@ -1,69 +1,66 @@
-"""The presets that need no download, on one recording."""
+"""The embedder that needs no download: JFA speaker factors joined to mean window embeddings."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask, run_means, stacked
+from pydiar._utils.arrays import Floats, Ints, Mask, run_means, stacked, unit
 from pydiar._utils.threads import map_ahead
-from pydiar.core.calibration import unit
-from pydiar.core.speakers import Voiceprints
-from pydiar.core.timeline import FRAME_RATE
-from pydiar.diarization.initial import Draft
-from pydiar.diarization.merging import merge_voices
-from pydiar.embedding.windows import ROW, Voices, mean_bands
-from pydiar.features.frontend import Heard, hear
-from pydiar.models.convnet import Network
+from pydiar.core.config import Config
+from pydiar.core.job import Job
+from pydiar.core.speakers import JfaStats, SpeakerTable
+from pydiar.core.timeline import FRAME_RATE, WINDOW
+from pydiar.embedding.base import space_id
+from pydiar.embedding.windows import WindowEmbeddings, mean_fbank
+from pydiar.features.base import Features
 from pydiar.models.model import Model
 from pydiar.models.stats import Statistics
 
-_SHARES = 0.35, 0.65
-"""Of JFA and of the voice network in the cosine of two voiceprints. They err differently."""
 
+@dataclass(frozen=True)
+class BuiltinEmbedder:
+    model: Model
+    config: Config
 
-class Listener:
-    """What the voice network heard for merging is not heard again for the voiceprints."""
+    @property
+    def space_id(self) -> str:
+        return space_id(self.config, self.model.embedder_id, self.model.jfa_id)
 
-    def __init__(self, model: Model, step: int) -> None:
-        """JFA hears one frame in every `step`, since neighbours say much the same."""
-        self._model, self._step = model, step
-        self._voices: Voices | None = None
+    @property
+    def format1_space_id(self) -> str | None:
+        return self.model.format1_id
 
-    def hear(self, blocks: Iterable[Floats], activity: Network | None, threads: int = 1) -> Heard:
-        return hear(blocks, activity, threads)
-
-    def merge(self, draft: Draft, speakers: tuple[int, int]) -> Ints:
-        self._voices = draft.voices
-        return merge_voices(draft, speakers)
-
-    def voiceprints(
-        self, heard: Heard, speakers: tuple[str, ...], labels: Ints, threads: int
-    ) -> Voiceprints:
-        """From a label per frame."""
-        model, count = self._model, len(speakers)
+    def __call__(
+        self, features: Features, speakers: tuple[str, ...], labels: Ints, job: Job
+    ) -> SpeakerTable:
+        count, share = len(speakers), self.config.embedding.jfa_share
         # One list gives the shapes, if nobody speaks.
-        frames = [np.flatnonzero(labels == label) for label in range(max(count, 1))]
+        frames: list[Ints] = [np.flatnonzero(labels == label) for label in range(max(count, 1))]
+        jfa = self._jfa(features, frames, count, job.threads)
+        means = np.zeros((count, self.model.embedder.outputs), np.float32)
+        if (speech := labels >= 0).any():
+            windows = job.cache.get("windows") or self._windows(features, speech, job.threads)
+            means = windows.of_speakers(frames)
+        embeddings = np.hstack([share**0.5 * unit(jfa.factors), (1 - share) ** 0.5 * unit(means)])
+        seconds: Floats = np.array([len(own) for own in frames[:count]]) / FRAME_RATE
+        calibration = self.config.linking.calibration
+        return SpeakerTable(speakers, embeddings, seconds, self.space_id, calibration, jfa)
+
+    def _jfa(self, features: Features, frames: list[Ints], count: int, threads: int) -> JfaStats:
+        jfa, stride = self.model.jfa, self.config.embedding.jfa_frame_stride
 
         def statistics(own: Ints) -> Statistics:
-            cepstra = heard.cepstra[own[:: self._step]]
-            return model.jfa.statistics(cepstra, np.zeros(len(cepstra), np.int8), 1)
+            mfcc = features.mfcc[own[::stride]]
+            return jfa.statistics(mfcc, np.zeros(len(mfcc), np.int8), 1)
 
         each = map_ahead(statistics, frames, threads)
-        counts, deviations = (rows[:count] for rows in stacked(each))
-        factors = model.jfa.factors(Statistics(counts, deviations))
-        voices = np.zeros((count, model.voice.outputs), np.float32)
-        if (speech := labels >= 0).any():
-            known = self._voices or self._fresh_voices(heard, speech, threads)
-            voices = known.of_speakers(frames)
-        halves = zip(_SHARES, (factors, voices), strict=True)
-        vectors = np.hstack([share**0.5 * unit(half) for share, half in halves])
-        seconds = np.array([len(own) for own in frames[:count]]) / FRAME_RATE
-        return Voiceprints(
-            speakers, vectors, seconds, model.fingerprint, factors, self._step * counts
-        )
+        counts, deviations = (part[:count] for part in stacked(each))
+        factors = jfa.factors(Statistics(counts, deviations))
+        return JfaStats(factors, stride * counts, self.model.jfa_id)
 
-    def _fresh_voices(self, heard: Heard, speech: Mask, threads: int) -> Voices:
-        shares = run_means(speech, ROW)
-        rows = np.flatnonzero(shares)
-        levels = mean_bands(heard.bands, rows, threads)
-        return Voices(self._model.voice, heard.bands, rows, levels, shares[rows] == 1, threads)
+    def _windows(self, features: Features, speech: Mask, threads: int) -> WindowEmbeddings:
+        shares, fbank = run_means(speech, WINDOW), features.fbank
+        windows = np.flatnonzero(shares)
+        means, clear = mean_fbank(fbank, windows, threads), shares[windows] == 1
+        network, config = self.model.embedder, self.config.embedding
+        return WindowEmbeddings(network, config, fbank, windows, means, clear, threads)

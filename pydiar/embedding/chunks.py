@@ -1,50 +1,58 @@
-"""The parts of one recording that the embedder has heard."""
+"""The neural preset's embedder, which runs an ONNX model on a few chunks of each speaker."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask
+from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar._utils.threads import map_ahead
-from pydiar.embedding.onnx import CHUNK, Embedder
+from pydiar.core.calibration import embedding_calibration
+from pydiar.core.config import Config
+from pydiar.core.job import Job
+from pydiar.core.speakers import SpeakerTable
+from pydiar.core.timeline import FRAME_RATE
+from pydiar.embedding.base import space_id
+from pydiar.embedding.onnx import CHUNK, OnnxModel
+from pydiar.features.base import Features
 from pydiar.features.packed import Packed
 
 _OWN_SHARE = 0.8
-"""Of a chunk's frames, for it to count towards a speaker's voiceprint."""
+"""Of a chunk's frames, for it to count towards a speaker's embedding."""
 _LEAST_NEW_FRAMES = CHUNK // 2
 _WARPS = 0.8, 1.25
-_USUAL_DISGUISED = 0.16
-_VOICE_SHARE = 0.6
-"""Of what sets one chunk's vector apart from a stranger's. The rest averages out."""
+_USUAL_NONTARGET = 0.16
+_SPEAKER_SHARE = 0.6
+"""Of what sets one chunk's embedding apart from a non-target's. The rest averages out."""
 
 
-class Sample:
-    """Chunks of speech, each with its frames and its vector. No frame is heard twice."""
+class ChunkEmbeddings:
+    """One recording's chunks so far, each with its frames. No frame is embedded twice."""
 
-    def __init__(self, embedder: Embedder, bands: Packed, threads: int) -> None:
-        self._embedder, self._bands, self._threads = embedder, bands, threads
-        self._unheard = np.ones(len(bands), bool)
+    def __init__(self, model: OnnxModel, fbank: Packed, threads: int) -> None:
+        self._model, self._fbank, self._threads = model, fbank, threads
+        self._unused = np.ones(len(fbank), bool)
         self.chunks: list[Ints] = []
-        self.vectors: Floats = np.empty((0, embedder.size), np.float32)
+        self.vectors: Floats = np.empty((0, model.size), np.float32)
 
     @property
     def lengths(self) -> Floats:
         """Of each chunk, as a share of a whole one."""
         return np.array([len(chunk) for chunk in self.chunks], np.float32) / CHUNK
 
-    def hear(self, wanted: list[tuple[Ints, int]]) -> Ints:
+    def embed(self, wanted: list[tuple[Ints, int]]) -> Ints:
         """Up to so many new chunks from each list of frames. Returns whose each new one is."""
-        picked = [self._spread(frames[frames < len(self._bands)], most) for frames, most in wanted]
+        picked = [self._spread(frames[frames < len(self._fbank)], most) for frames, most in wanted]
         chunks = [chunk for some in picked for chunk in some]
         for chunk in chunks:
-            self._unheard[chunk] = False
-        vectors = map_ahead(self._embedder, (self._bands[chunk] for chunk in chunks), self._threads)
+            self._unused[chunk] = False
+        vectors = map_ahead(self._model, (self._fbank[chunk] for chunk in chunks), self._threads)
         self.vectors = np.vstack([self.vectors, *vectors])
         self.chunks += chunks
         return np.arange(len(wanted)).repeat([len(some) for some in picked])
 
     def _spread(self, frames: Ints, most: int) -> list[Ints]:
-        new = frames[self._unheard[frames]]
+        new = frames[self._unused[frames]]
         if most <= 0 or len(new) < max(min(len(frames), _LEAST_NEW_FRAMES), 1):
             return []
         parts = np.array_split(new, min(most, max(round(len(new) / CHUNK), 1)))
@@ -56,21 +64,59 @@ class Sample:
         return np.array([own[chunk].mean() >= _OWN_SHARE for chunk in self.chunks], bool)
 
     @cached_property
-    def disguised(self) -> float:
-        """The cosine that this embedder gives to other voices on this recording's channel.
+    def nontarget_cosine(self) -> float:
+        """Between chunks of different speakers on this recording's channel.
 
-        A recording may hold no strangers, so two are made from it by changing the size of the
-        vocal tract. Cosines measured from here to 1 mean much the same for any embedder.
+        A recording may have one speaker only, so two others are made from it by changing the size
+        of the vocal tract. Cosines measured from here to 1 mean much the same for any model.
         """
         if not self.chunks:
-            return _USUAL_DISGUISED
+            return _USUAL_NONTARGET
         longest = np.flatnonzero(self.lengths == self.lengths.max())
-        chunks = (self._bands[self.chunks[index]] for index in longest[[0, len(longest) // 2]])
-        made = map(self._embedder, map(self._embedder.warped, chunks, _WARPS))
+        chunks = (self._fbank[self.chunks[index]] for index in longest[[0, len(longest) // 2]])
+        made = map(self._model, map(self._model.warped, chunks, _WARPS))
         return min(float(np.mean([self.vectors @ vector for vector in made])), 1 - 1e-4)
 
     @property
-    def strangers(self) -> float:
-        """The same for voiceprints of many chunks."""
-        shared = max(self.disguised, 0)
-        return shared / (shared + _VOICE_SHARE * (1 - shared))
+    def pooled_nontarget_cosine(self) -> float:
+        """The same between means of many chunks."""
+        shared = max(self.nontarget_cosine, 0)
+        return shared / (shared + _SPEAKER_SHARE * (1 - shared))
+
+
+@dataclass(frozen=True)
+class ChunkEmbedder:
+    model: OnnxModel
+    config: Config
+
+    @property
+    def space_id(self) -> str:
+        return space_id(self.config, self.model.sha256)
+
+    @property
+    def format1_space_id(self) -> str | None:
+        return f"onnx:{self.model.sha256[:16]}"
+
+    def chunks(self, features: Features, job: Job) -> ChunkEmbeddings:
+        if "chunks" not in job.cache:
+            job.cache["chunks"] = ChunkEmbeddings(self.model, features.extras["fbank"], job.threads)
+        cached: ChunkEmbeddings = job.cache["chunks"]
+        return cached
+
+    def __call__(
+        self, features: Features, speakers: tuple[str, ...], labels: Ints, job: Job
+    ) -> SpeakerTable:
+        chunks, owners = self.chunks(features, job), range(len(speakers))
+        enough = self.config.embedding.chunks_per_speaker
+        had = [chunks.within(labels == owner).sum() for owner in owners]
+        chunks.embed([(np.flatnonzero(labels == owner), enough - had[owner]) for owner in owners])
+        weights = np.zeros((len(speakers), len(chunks.chunks)), np.float32)
+        for owner in owners:
+            weights[owner] = chunks.within(labels == owner) * chunks.lengths
+        return SpeakerTable(
+            speakers,
+            unit(weights @ chunks.vectors),
+            weights.sum(axis=1) * CHUNK / FRAME_RATE,
+            self.space_id,
+            embedding_calibration(chunks.pooled_nontarget_cosine),
+        )

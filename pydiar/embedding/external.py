@@ -7,9 +7,9 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pydiar._utils.arrays import Floats, Ints
-from pydiar.core.calibration import unit
-from pydiar.core.speakers import Voiceprints, embedding_calibration
+from pydiar._utils.arrays import Floats, Ints, unit
+from pydiar.core.calibration import embedding_calibration
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError
 from pydiar.io.folders import safe_id
@@ -55,7 +55,9 @@ def with_embeddings(
     talk = talk_times(result)
     seconds = np.array([talk[speaker] for speaker in result.speakers]) * vectors.any(axis=1)
     space = f"{_PREFIX}{model}:{vectors.shape[1]}"
-    return replace(result, voiceprints=Voiceprints(result.speakers, unit(vectors), seconds, space))
+    return replace(
+        result, speaker_table=SpeakerTable(result.speakers, unit(vectors), seconds, space)
+    )
 
 
 def checked_turns(recording: str, turns: Iterable[tuple[float, float, str]]) -> list[Turn]:
@@ -69,15 +71,17 @@ def checked_turns(recording: str, turns: Iterable[tuple[float, float, str]]) -> 
 def calibrated(recordings: Mapping[str, Diarization]) -> dict[str, Diarization]:
     """Nothing is known of the model behind given embeddings but what they show together."""
     result = dict(recordings)
-    prints = {name: p for name, one in sorted(recordings.items()) if (p := one.voiceprints)}
-    for space in {one.space for one in prints.values() if one.space.startswith(_PREFIX)}:
-        own = {name: one for name, one in prints.items() if one.space == space}
-        parts = [one.vectors[one.seconds > 0] for one in own.values()]
+    table = {name: p for name, one in sorted(recordings.items()) if (p := one.speaker_table)}
+    for space in {one.space_id for one in table.values() if one.space_id.startswith(_PREFIX)}:
+        own = {name: one for name, one in table.items() if one.space_id == space}
+        parts = [one.embeddings[one.seconds > 0] for one in own.values()]
         sources = np.arange(len(parts)).repeat([len(part) for part in parts])
         strangers = _strangers_cosine(np.concatenate(parts)[:_MOST_ROWS], sources[:_MOST_ROWS])
         calibration = embedding_calibration(strangers)
         for name, one in own.items():
-            result[name] = replace(result[name], voiceprints=replace(one, calibration=calibration))
+            result[name] = replace(
+                result[name], speaker_table=replace(one, calibration=calibration)
+            )
     return result
 
 

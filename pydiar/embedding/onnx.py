@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats
-from pydiar.core.calibration import unit
+from pydiar._utils.arrays import Floats, unit
 from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
 from pydiar.features.packed import NOTCH, Packed
 from pydiar.features.spectrum import Filterbank, mel_filters
+from pydiar.models.hub import digest
 from pydiar.models.onnx import Session
 
 CHUNK = 200
@@ -20,9 +20,10 @@ _USUAL_PEAK = 2.0
 """The strongest band of ordinary speech, with samples from -1 to 1."""
 
 
-class Embedder:
+class OnnxModel:
     def __init__(self, path: Path, provider: str) -> None:
         self._session = session = Session(path, provider)
+        self.sha256 = digest(path)
         metadata, shapes = session.metadata, list(session.inputs.values())
         match shapes:
             case [[_, str() | None, int(bands)]] if 20 <= bands <= 128:

@@ -1,7 +1,7 @@
 """Collections of any size without audio, for measuring the linker.
 
-A voiceprint is its person's direction plus noise. The constants are fitted to the shipped model's
-voiceprints of the true speakers of `meet56ch`; docs/scale.md compares the two.
+An embedding is its person's direction plus noise. The constants are fitted to the shipped model's
+embeddings of the true speakers of `meet56ch`; docs/scale.md compares the two.
 """
 
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints
+from pydiar._utils.arrays import Floats, Ints, unit
 from pydiar._utils.system import garbage_collector_paused
-from pydiar.core.calibration import unit
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.evaluation.metrics import score
 from pydiar.results.types import Diarization
@@ -65,8 +64,8 @@ class Collection:
                 turns.append(Turn(now, now + min(owed, _TURN_S), speaker))
                 now = turns[-1].end + 0.5
             left = {speaker: owed - _TURN_S for speaker, owed in left.items() if owed > _TURN_S}
-        prints = Voiceprints(speakers, self.vectors[rows], seconds, "simulated")
-        return Diarization(f"r{rows.start:010}", tuple(turns), now, voiceprints=prints)
+        table = SpeakerTable(speakers, self.vectors[rows], seconds, "simulated")
+        return Diarization(f"r{rows.start:010}", tuple(turns), now, speaker_table=table)
 
 
 def draw_collection(clusters: int, seed: int = 0, dimensions: int = DIMENSIONS) -> Collection:

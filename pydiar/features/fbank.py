@@ -1,24 +1,31 @@
 """The networks' input: 64 log mel energies, relative to how loud the audio is."""
 
+from functools import cache
+
 import numpy as np
 
 from pydiar._utils.arrays import Floats
+from pydiar.core.config import FeatureConfig
 from pydiar.core.timeline import FRAME_RATE
 from pydiar.features import mfcc
 from pydiar.features.spectrum import Filterbank, mel_filters
 
 BANDS = 64
 NEPERS_PER_DB = np.log(10) / 10
-FLOOR = float(-90 * NEPERS_PER_DB)
-
-filterbank = Filterbank(np.concatenate([mel_filters(BANDS, 60, 7600), mel_filters(mfcc.BANDS)]))
-"""One transform serves both the networks and the cepstra; `split` takes its rows apart."""
 
 
-def split(energies: Floats) -> tuple[Floats, Floats]:
-    """The bands and the cepstra of a stretch of audio."""
-    bands = energies[:, :BANDS] - loudness(energies[:, BANDS:])
-    return np.maximum(bands, FLOOR, out=bands), mfcc.to_cepstra(energies[:, BANDS:])
+@cache
+def filterbank(config: FeatureConfig) -> Filterbank:
+    """One transform serves both the fbank and the MFCCs; `split` takes its output apart."""
+    own = mel_filters(BANDS, config.low_hz, config.high_hz)
+    return Filterbank(np.concatenate([own, mel_filters(mfcc.BANDS)]))
+
+
+def split(energies: Floats, config: FeatureConfig) -> tuple[Floats, Floats]:
+    """The fbank and the MFCCs of a stretch of audio."""
+    fbank = energies[:, :BANDS] - loudness(energies[:, BANDS:])
+    np.maximum(fbank, float(config.floor_db * NEPERS_PER_DB), out=fbank)
+    return fbank, mfcc.to_cepstra(energies[:, BANDS:])
 
 
 def loudness(energies: Floats) -> float:

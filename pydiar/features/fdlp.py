@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pydiar import _core
 from pydiar._utils.arrays import Floats
-from pydiar._utils.chunking import Piece
+from pydiar._utils.chunking import Chunk
 from pydiar.core.timeline import HOP
 from pydiar.features.mfcc import BANDS, to_cepstra
 from pydiar.features.spectrum import mel_filters
@@ -49,12 +49,12 @@ def _transforms() -> tuple[_core.Convolution, _core.Convolution]:
     )
 
 
-def fdlp(piece: Piece) -> Floats:
-    """The piece must be padded to whole UNITs, with a margin of at least MARGIN."""
+def fdlp(chunk: Chunk) -> Floats:
+    """The chunk must be padded to whole UNITs, with a margin of at least MARGIN."""
     from scipy.fft import dct
 
-    spare = piece.margin - MARGIN
-    blocks = sliding_window_view(piece.padded[spare : len(piece.padded) - spare], _BLOCK)[::UNIT]
+    spare = chunk.margin - MARGIN
+    blocks = sliding_window_view(chunk.padded[spare : len(chunk.padded) - spare], _BLOCK)[::UNIT]
     spectra = dct(blocks, norm="ortho")
     respond, integrate = _transforms()
     energies = np.empty((len(blocks), UNIT // HOP, BANDS), np.float32)
@@ -62,4 +62,4 @@ def fdlp(piece: Piece) -> Floats:
         filters = _core.band_predictors(spectra, first, window, POLES)
         real, imaginary = np.hsplit(np.square(respond(filters)), 2)
         energies[..., band] = integrate(1 / (real + imaginary + 1e-12))
-    return to_cepstra(np.log(energies).reshape(-1, BANDS))[: piece.length // HOP]
+    return to_cepstra(np.log(energies).reshape(-1, BANDS))[: chunk.length // HOP]

@@ -4,7 +4,7 @@ import numpy as np
 
 from pydiar import _core
 from pydiar._utils.arrays import Floats
-from pydiar._utils.chunking import Piece
+from pydiar._utils.chunking import Chunk
 from pydiar.core.timeline import HOP, SAMPLE_RATE
 from pydiar.features.mfcc import CEPSTRA, cosine_transform
 from pydiar.features.spectrum import FFT_SIZE, Filterbank
@@ -37,7 +37,7 @@ _filterbank, _decorrelate, _smooth = (
 )
 
 
-def modulation(piece: Piece) -> Floats:
-    """The piece's margin must be whole frames, and at least MARGIN."""
-    rows = _smooth(_decorrelate(_filterbank(piece.padded)))
-    return rows[piece.margin // HOP - REACH :][: piece.length // HOP]
+def modulation(chunk: Chunk) -> Floats:
+    """The chunk's margin must be whole frames, and at least MARGIN."""
+    rows = _smooth(_decorrelate(_filterbank(chunk.padded)))
+    return rows[chunk.margin // HOP - REACH :][: chunk.length // HOP]

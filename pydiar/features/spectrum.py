@@ -38,11 +38,11 @@ class Filterbank:
         held: Floats = np.zeros(0, np.float32)
         started = False
         for block in blocks:
-            # Pieces that fit the cache make the copy below nearly free.
-            for at in range(0, len(block), piece := 512 * HOP):
+            # Chunks that fit the cache make the copy below nearly free.
+            for at in range(0, len(block), chunk := 512 * HOP):
                 if not started:
                     held, started = np.full(self._margin, block[0], np.float32), True
-                held = np.concatenate([held, block[at : at + piece]], dtype=np.float32)
+                held = np.concatenate([held, block[at : at + chunk]], dtype=np.float32)
                 rows = self._kernel.log_energies(held)
                 held = held[len(rows) * HOP :]
                 yield rows

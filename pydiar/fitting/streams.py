@@ -14,7 +14,7 @@ from pydiar._utils.arrays import Floats, Ints
 from pydiar.core.timeline import Turn, to_mask, to_turns
 from pydiar.diarization.ib.bottleneck import cluster
 from pydiar.diarization.ib.combination import Combination, combine, write_config
-from pydiar.diarization.ib.diarizer import ANY_SPEAKERS, SEGMENT_FRAMES
+from pydiar.diarization.ib.diarizer import ANY_SPEAKERS
 from pydiar.diarization.ib.relevance import distributions, posteriors, segment
 from pydiar.errors import InputError
 from pydiar.evaluation.metrics import score
@@ -25,7 +25,8 @@ from pydiar.io.files import PathLike
 from pydiar.io.folders import find_recordings
 from pydiar.io.labelled import with_reference
 from pydiar.io.tracks import open_recording
-from pydiar.pipelines.streams import Tap
+from pydiar.models.model import load_model
+from pydiar.pipelines.streams import StreamMixer
 
 STEPS = 20
 MOST_STREAMS = 5
@@ -110,15 +111,16 @@ def _confused_seconds(
 ) -> Floats:
     """For each point of the grid: the seconds that are confused, and those that are scored."""
     path, truth = task
-    tap = Tap(open_recording(path), combination.names)
-    cepstra = mfcc_of_blocks(tap.mono_blocks())
-    streams = combination.streams({"mfcc": cepstra, **tap.features(len(cepstra))}, recording)
+    mixer = StreamMixer(open_recording(path), combination.names)
+    mfcc = mfcc_of_blocks(mixer.mono_blocks())
+    streams = combination.streams({"mfcc": mfcc, **mixer.extras(len(mfcc))}, recording)
     if missing := [name for name in combination.names if name not in streams]:
         raise InputError(f"{path}: has no {missing[0]} stream, which needs several microphones")
-    speech = to_mask(truth, len(cepstra))
+    speech = to_mask(truth, len(mfcc))
     if not speech.any():
         return np.zeros((2, len(grid)))
-    segments = segment(speech, SEGMENT_FRAMES)
+    config = load_model().configs["paper"].bottleneck
+    segments = segment(speech, config.segment_frames)
     conditionals = distributions(
         [posteriors(s, speech, segments) for s in streams.values()], segments
     )
@@ -129,7 +131,7 @@ def _confused_seconds(
     seconds = np.empty((2, len(grid)))
     for point, weights in enumerate(grid / STEPS):
         labels = cluster(
-            np.tensordot(weights, conditionals, 1), ANY_SPEAKERS, weights @ soft
+            np.tensordot(weights, conditionals, 1), ANY_SPEAKERS, config, weights @ soft
         ).tolist()
         guess = [(start, end, str(k)) for (start, end), k in zip(times, labels, strict=True)]
         result = score({recording: truth}, {recording: guess})

@@ -55,7 +55,7 @@ def _checksums_hold(path: Path) -> bool:
     """Checks all the frames at once, as fast as they can be read.
 
     A frame ends in its CRC, which makes its bits a multiple of (x + 1)(x^15 + x + 1). So is any
-    run of frames, and so is the sum of its pieces of _CRC_PERIOD bytes, since x^_CRC_PERIOD = 1.
+    run of frames, and so is the sum of its chunks of _CRC_PERIOD bytes, since x^_CRC_PERIOD = 1.
     """
     folded = np.zeros(_CRC_PERIOD, np.uint8)
     with path.open("rb") as file:
@@ -64,8 +64,8 @@ def _checksums_hold(path: Path) -> bool:
             file.seek(int.from_bytes(metadata[1:]), os.SEEK_CUR)
             if metadata[0] & 0x80:  # The last.
                 break
-        while piece := file.read(_CRC_PERIOD):
-            folded[: len(piece)] ^= np.frombuffer(piece, np.uint8)
+        while chunk := file.read(_CRC_PERIOD):
+            folded[: len(chunk)] ^= np.frombuffer(chunk, np.uint8)
     rest = int.from_bytes(folded.tobytes())
     if rest.bit_count() % 2:
         return False

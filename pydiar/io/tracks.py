@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pydiar._utils.chunking import pieces
+from pydiar._utils.chunking import chunks
 from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.audio import Audio, open_audio
 from pydiar.io.folders import track_files
@@ -30,7 +30,7 @@ def open_tracks(paths: Sequence[Path]) -> Audio:
 
 
 def _side_by_side(tracks: Sequence[Audio]) -> Iterator[Block]:
-    for parts in zip_longest(*(pieces(track.mono_blocks(), BLOCK, 0, 1) for track in tracks)):
+    for parts in zip_longest(*(chunks(track.mono_blocks(), BLOCK, 0, 1) for track in tracks)):
         block = np.zeros((max(part.length for part in parts if part), len(parts)), np.float32)
         for channel, part in enumerate(parts):
             if part:

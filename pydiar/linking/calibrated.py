@@ -1,14 +1,16 @@
-"""The default linker: average linkage on voiceprints, cut where a merge is no longer probable."""
+"""The default linker: average linkage on embeddings, cut where a merge is no longer probable."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, slices, sums_by_label
+from pydiar._utils.arrays import Floats, Ints, slices, sums_by_label, unit
 from pydiar.clustering.tree import Tree, cut, merge_similar
-from pydiar.core.calibration import Calibration, pooling_weight, unit
+from pydiar.core.calibration import Calibration, pooling_weight
+from pydiar.core.speakers import SpeakerTable
 from pydiar.errors import InputError
+from pydiar.linking.base import LinkOptions, Links
 
 DEFAULT_THRESHOLD = 0.5
 _ROWS_TO_CENTRE = 2000
@@ -16,11 +18,40 @@ _PRIOR_PEOPLE = 10
 _ROWS_AT_ONCE = 1024  # They stay in the cache.
 
 
-class Links(NamedTuple):
-    labels: Ints
-    """A person's number for each row, in order of first appearance."""
-    confidence: Floats
-    """The probability that a row belongs with its person's other rows; 1 where there are none."""
+@dataclass(frozen=True)
+class CalibratedLinker:
+    options: LinkOptions
+    needs_jfa = False
+    threshold_kind: Literal["probability"] = "probability"
+
+    def __post_init__(self) -> None:
+        needed_log_ratio(self.options.threshold, 1)
+
+    def link(self, table: SpeakerTable, cannot_link: Ints) -> Links:
+        return link_by_probability(
+            table.embeddings,
+            table.seconds,
+            _centre(table),
+            cannot_link,
+            threshold=self.options.threshold,
+            people=self.options.people,
+            jobs=self.options.jobs,
+        )
+
+    def tree(self, table: SpeakerTable, cannot_link: Ints) -> tuple[Tree, float]:
+        calibration, threshold = _centre(table), self.options.threshold
+        return probable_tree(table.embeddings, table.seconds, calibration, cannot_link, threshold)
+
+
+def links_of(table: SpeakerTable, labels: Ints) -> Links:
+    """Another linker's labels, with our confidence in them."""
+    calibration, crowd = _centre(table), crowd_size(len(labels), int(labels.max()) + 1)
+    evidence = calibration.evidence(table.seconds)
+    return Links(labels, confidences(table.embeddings, evidence, labels, calibration, crowd))
+
+
+def _centre(table: SpeakerTable) -> Calibration:
+    return centre(table.embeddings, table.seconds, table.recordings, table.calibration)
 
 
 def needed_log_ratio(threshold: float | None, people: float) -> float:
@@ -40,7 +71,7 @@ def crowd_size(rows: int, found: int) -> float:
 
 
 def probability(log_ratio: Floats, people: float) -> Floats:
-    """That two voiceprints are one person's, in a collection of that many people."""
+    """That two embeddings are one person's, in a collection of that many people."""
     return 0.5 + 0.5 * np.tanh((log_ratio - needed_log_ratio(0.5, people)) / 2)
 
 
@@ -128,7 +159,7 @@ def _log_ratios(
 
 
 def pooled(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
-    """Each label's weighted sum of unit voiceprints."""
+    """Each label's weighted sum of unit embeddings."""
     order, weights = np.argsort(labels, kind="stable"), pooling_weight(evidence).astype(np.float32)
     sums = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
     for some in slices(len(order), _ROWS_AT_ONCE):

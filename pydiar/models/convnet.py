@@ -7,12 +7,10 @@ import numpy as np
 
 from pydiar import _core
 from pydiar._utils.arrays import Floats, is_moderate
-
-STEP = 8
-"""Frames for each row that a network gives."""
+from pydiar.core.timeline import STEP
 
 _WIDEST = 4096
-_ROWS_AT_ONCE = 384  # keeps a layer's output in the cache
+_STEPS_AT_ONCE = 384  # keeps a layer's output in the cache
 
 
 class Layer(NamedTuple):
@@ -24,7 +22,7 @@ class Layer(NamedTuple):
     residual: bool
 
 
-class Network:
+class ConvNet:
     """Every layer but the last is rectified."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
@@ -47,15 +45,15 @@ class Network:
             reach += (taps - 1) * layer.dilation * step
             width, step = outputs, step * layer.stride
         if step != STEP or not STEP <= reach <= 1000:
-            raise ValueError(f"a network must step by {STEP} frames and hear at most 1000")
+            raise ValueError(f"a network must step by {STEP} frames and span at most 1000")
         self.margin = reach - STEP
 
     def __call__(self, frames: Floats) -> Floats:
-        """One row for every STEP frames or part of them, centred on those frames."""
-        rows = -(-len(frames) // STEP)
-        out = np.empty((rows, self.outputs), np.float32)
-        for first in range(0, rows, _ROWS_AT_ONCE):
-            part = out[first : first + _ROWS_AT_ONCE]
+        """One output for every STEP frames or part of them, centred on those frames."""
+        steps = -(-len(frames) // STEP)
+        out = np.empty((steps, self.outputs), np.float32)
+        for first in range(0, steps, _STEPS_AT_ONCE):
+            part = out[first : first + _STEPS_AT_ONCE]
             start = first * STEP - self.margin // 2
             end = start + len(part) * STEP + self.margin
             values = frames[start:end]
@@ -75,7 +73,7 @@ class Network:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Network":
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "ConvNet":
         return cls(
             [
                 Layer(arrays[f"weights{i}"], arrays[f"bias{i}"], stride, dilation, bool(residual))

@@ -49,16 +49,16 @@ class Jfa:
         """Of each cluster's speaker factors, with its session factors held fixed (Eq. 4)."""
         return self._speakers.precisions(counts)
 
-    def rows(self, features: Floats, shift: Floats, step: int = 8) -> Floats:
+    def projections(self, features: Floats, shift: Floats, step: int = 8) -> Floats:
         """For each run of `step` frames less `shift`, its deviations projected on [V U].
 
-        Rows add up to about the projection of their frames together: small shares are dropped.
+        They add up to about the projection of their frames together: small shares are dropped.
         """
         return self._projector.rows(features, self.ubm.centre + shift, *self.ubm.scorer, step)
 
     @cached_property
     def frame_axes(self) -> Floats:
-        """Columns along which the noise in `rows` is uncorrelated, if the model is right."""
+        """Columns along which the noise in `projections` is uncorrelated, if the model is right."""
         roots = np.sqrt(self.ubm.weights, dtype=np.float32)[:, None, None]
         scaled = (roots * self._loadings).reshape(-1, self._loadings.shape[2])
         return np.linalg.eigh(scaled.T @ scaled).eigenvectors

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,51 +12,74 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from pydiar.core.config import Config, EmbeddingConfig, updated
 from pydiar.errors import InputError
 from pydiar.features.fbank import BANDS
 from pydiar.features.mfcc import CEPSTRA
 from pydiar.io.features import BAD_ARRAY
 from pydiar.io.files import PathLike, explained
 from pydiar.io.output import whole_or_nothing
-from pydiar.models.convnet import Network
+from pydiar.models.convnet import ConvNet
 from pydiar.models.jfa import Jfa
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).with_name("default.npz")
 MAX_BYTES = 500 * 2**20
+
+FORMAT1_CONFIGS = {
+    "fast": Config(),
+    "neural": Config(),
+    "paper": Config(embedding=EmbeddingConfig(jfa_frame_stride=1)),
+}
+_NETWORKS = {1: ("activity.", "voice."), 2: ("vad.", "embedder.")}
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    activity: Network
-    """The log odds that someone speaks, and that two do."""
-    voice: Network
-    """Rows whose mean over one person's speech describes the voice."""
+    vad: ConvNet
+    """Gives the logits that someone speaks, and that two do."""
+    embedder: ConvNet
+    """Gives vectors whose mean over one person's speech is their embedding."""
     jfa: Jfa
+    configs: Mapping[str, Config]
+    """By preset."""
 
     def __post_init__(self) -> None:
-        inputs = self.activity.inputs, self.voice.inputs, self.jfa.ubm.means.shape[1]
-        if inputs != (BANDS, BANDS, CEPSTRA) or self.activity.outputs != 2:
+        inputs = self.vad.inputs, self.embedder.inputs, self.jfa.ubm.means.shape[1]
+        if inputs != (BANDS, BANDS, CEPSTRA) or self.vad.outputs != 2:
             raise InputError("its parts do not fit pydiar's features")
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Equal for models whose voiceprints can be compared."""
-        digest = hashlib.sha256()
-        for values in (
-            self.jfa.ubm.means,
-            self.jfa.speaker_loadings[0],
-            self.voice.layers[-1].weights,
-        ):
-            digest.update(values.astype("<f2").tobytes())
-        return digest.hexdigest()[:16]
+    def embedder_id(self) -> str:
+        return _digest(self.embedder.to_arrays())
+
+    @cached_property
+    def jfa_id(self) -> str:
+        return _digest(self.jfa.to_arrays())
+
+    @cached_property
+    def format1_id(self) -> str:
+        """What a store of format 1 calls the space of this model's embeddings."""
+        parts = self.jfa.ubm.means, self.jfa.speaker_loadings[0], self.embedder.layers[-1].weights
+        content = b"".join(values.astype("<f2").tobytes() for values in parts)
+        return hashlib.sha256(content).hexdigest()[:16]
 
     def save(self, path: PathLike) -> None:
-        arrays: dict[str, Any] = {"metadata": np.array(json.dumps({"format": FORMAT}))}
-        for part in "activity", "voice", "jfa":
+        configs = {preset: asdict(config) for preset, config in self.configs.items()}
+        metadata = json.dumps({"format": FORMAT, "configs": configs})
+        arrays: dict[str, Any] = {"metadata": np.array(metadata)}
+        for part in "vad", "embedder", "jfa":
             arrays |= {f"{part}.{k}": v for k, v in getattr(self, part).to_arrays().items()}
         with whole_or_nothing(path) as file:
             np.savez(file, **arrays)
+
+
+def _digest(arrays: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for name, values in sorted(arrays.items()):
+        digest.update(f"{name} {values.shape}".encode())
+        digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()[:24]
 
 
 def load_model(path: PathLike | None = None) -> Model:
@@ -70,14 +93,15 @@ def load_model(path: PathLike | None = None) -> Model:
 def _load(path: Path, _modified: int) -> Model:
     try:
         arrays = _read_arrays(path)
-        version = json.loads(str(arrays["metadata"]))["format"]
-        if version != FORMAT:
-            raise InputError(f"it has format {version}, and this version reads format {FORMAT}")
-        return Model(
-            Network.from_arrays(_part(arrays, "activity.")),
-            Network.from_arrays(_part(arrays, "voice.")),
-            Jfa.from_arrays(_part(arrays, "jfa.")),
-        )
+        metadata = json.loads(str(arrays["metadata"]))
+        if (version := metadata["format"]) not in _NETWORKS:
+            raise InputError(f"it has format {version}, and this version reads up to {FORMAT}")
+        vad, embedder = (ConvNet.from_arrays(_part(arrays, one)) for one in _NETWORKS[version])
+        configs = {
+            preset: config if version == 1 else updated(config, metadata["configs"][preset])
+            for preset, config in FORMAT1_CONFIGS.items()
+        }
+        return Model(vad, embedder, Jfa.from_arrays(_part(arrays, "jfa.")), configs)
     except KeyError as error:
         raise InputError(f"{path}: is not a pydiar model (it has no {error})") from None
     except (*BAD_ARRAY, IndexError, MemoryError, RuntimeError, BadZipFile, zlib.error) as error:

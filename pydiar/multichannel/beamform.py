@@ -11,14 +11,14 @@ import numpy as np
 
 from pydiar import _core
 from pydiar._utils.arrays import Floats
-from pydiar._utils.chunking import Piece, pieces
+from pydiar._utils.chunking import Chunk, chunks
 from pydiar.core.timeline import HOP, SAMPLE_RATE
 from pydiar.io.samples import mixed
 
 MOST_LAG = 30 * SAMPLE_RATE // 1000
 LEVEL_FRAMES = 8
 
-_PIECE = 3200 * HOP  # whole hops of either analysis, and whole rows of levels
+_CHUNK = 3200 * HOP  # whole hops of either analysis, and whole rows of levels
 _TRIAL_WINDOWS = 8
 _CHANCE_PEAK = 5.0  # standard deviations of the correlation of unrelated channels
 _CLEAN_RATIO = 10**2.5  # of a channel's loudest power to its noise; more earns no more weight
@@ -53,9 +53,9 @@ def beamform(blocks: Iterable[Floats], analysis: Analysis = PAPER) -> Iterator[B
     """From blocks of samples x channels. The beams have as many samples, on the same clock."""
     beamformer = None
     margin = (analysis.window - analysis.hop) // 2
-    for piece in pieces(blocks, _PIECE, margin, analysis.hop):
-        beamformer = beamformer or _Beamformer(len(piece.padded), analysis)
-        yield beamformer.steer(piece)
+    for chunk in chunks(blocks, _CHUNK, margin, analysis.hop):
+        beamformer = beamformer or _Beamformer(len(chunk.padded), analysis)
+        yield beamformer.steer(chunk)
 
 
 class _Beamformer:
@@ -68,40 +68,40 @@ class _Beamformer:
         self._delays = np.zeros((channels, 1), np.float32)
         self._weights: Floats | None = None
 
-    def steer(self, piece: Piece) -> Beam:
-        powers = _powers(piece)
+    def steer(self, chunk: Chunk) -> Beam:
+        powers = _powers(chunk)
         self._loudest = np.maximum(self._loudest, powers.max(axis=1))
-        if _are_copies(piece.own):
+        if _are_copies(chunk.own):
             self._weights = None
-            delays = np.zeros((len(powers), -(-piece.length // self._hop)), np.float32)
-            return Beam(mixed(piece.own.T), powers, delays, None)
+            delays = np.zeros((len(powers), -(-chunk.length // self._hop)), np.float32)
+            return Beam(mixed(chunk.own.T), powers, delays, None)
         cleanness, loudness = self._cleanness(powers), np.log(powers + 1e-30).sum(axis=0)
         if self._reference is None:
-            self._reference = int(self._merits(piece, loudness, cleanness).argmax())
-        correlations, delays, heights = self._track(piece, self._reference)
+            self._reference = int(self._merits(chunk, loudness, cleanness).argmax())
+        correlations, delays, heights = self._track(chunk, self._reference)
         # Where no channel agrees with the reference, it may have failed while the others are well.
         hops = np.arange(len(loudness)) * LEVEL_FRAMES * HOP // self._hop
         lost = ~heights[:, hops].any(axis=0)
         if len(powers) > 2 and lost.mean() > _MOST_LOST:
-            merits = self._merits(piece, np.where(lost, loudness, -np.inf), cleanness)
+            merits = self._merits(chunk, np.where(lost, loudness, -np.inf), cleanness)
             if merits.max() > _LOYALTY * merits[self._reference]:
                 self._reference = int(merits.argmax())
                 self._delays = np.zeros_like(self._delays)
-                correlations, delays, heights = self._track(piece, self._reference)
+                correlations, delays, heights = self._track(chunk, self._reference)
         weights = self._weigh(heights, cleanness, powers)
         before = weights[:, :1] if self._weights is None else self._weights
         samples = _core.delay_and_sum(
-            piece.padded,
+            chunk.padded,
             np.rint(np.hstack([self._delays, delays])).astype(np.int32),
             np.hstack([before, weights]),
             self._hop,
-            piece.margin,
+            chunk.margin,
         )
         self._delays, self._weights = delays[:, -1:], weights[:, -1:]
-        return Beam(samples[: piece.length], powers, delays, correlations)
+        return Beam(samples[: chunk.length], powers, delays, correlations)
 
-    def _track(self, piece: Piece, reference: int) -> tuple[Floats, Floats, Floats]:
-        correlations = _core.gcc_phat(piece.padded, reference, self._window, self._hop, MOST_LAG)
+    def _track(self, chunk: Chunk, reference: int) -> tuple[Floats, Floats, Floats]:
+        correlations = _core.gcc_phat(chunk.padded, reference, self._window, self._hop, MOST_LAG)
         return correlations, *_core.track_delays(correlations, self._delays, self._least_height)
 
     def _cleanness(self, powers: Floats) -> Floats:
@@ -110,12 +110,12 @@ class _Beamformer:
         cleanness: Floats = np.clip((self._loudest / noise - 1) / _CLEAN_RATIO, 1e-6, 1)
         return cleanness
 
-    def _merits(self, piece: Piece, loudness: Floats, cleanness: Floats) -> Floats:
-        """How well each channel agrees with the others, over the piece's loudest rows."""
+    def _merits(self, chunk: Chunk, loudness: Floats, cleanness: Floats) -> Floats:
+        """How well each channel agrees with the others, over the chunk's loudest rows."""
         length = len(self._window)
         loudest = np.argsort(-loudness, kind="stable")[:_TRIAL_WINDOWS]
-        starts = np.minimum(loudest * LEVEL_FRAMES * HOP, piece.padded.shape[1] - length)
-        trial = np.hstack([piece.padded[:, at : at + length] for at in starts])
+        starts = np.minimum(loudest * LEVEL_FRAMES * HOP, chunk.padded.shape[1] - length)
+        trial = np.hstack([chunk.padded[:, at : at + length] for at in starts])
         agreement = [
             np.abs(_core.gcc_phat(trial, channel, self._window, length, MOST_LAG))
             .max(axis=2)
@@ -154,16 +154,16 @@ class _Beamformer:
 
 @cache
 def _nearness(hop: int) -> Floats:
-    """Of every two hops in a piece."""
-    seconds = np.arange(0, _PIECE, hop) / SAMPLE_RATE
+    """Of every two hops in a chunk."""
+    seconds = np.arange(0, _CHUNK, hop) / SAMPLE_RATE
     nearness: Floats = np.exp(-np.abs(seconds[:, None] - seconds))
     return nearness
 
 
-def _powers(piece: Piece) -> Floats:
+def _powers(chunk: Chunk) -> Floats:
     """Of the differences between pairs of samples, which hum and offsets do not reach."""
     size = LEVEL_FRAMES * HOP
-    signals = piece.padded[:, piece.margin :][:, : -(-piece.length // size) * size]
+    signals = chunk.padded[:, chunk.margin :][:, : -(-chunk.length // size) * size]
     rows = signals.reshape(len(signals), -1, size)
     changes = rows[..., 1::8] - rows[..., ::8]
     powers: Floats = np.vecdot(changes, changes) / changes.shape[-1]

@@ -4,8 +4,9 @@ import numpy as np
 
 from pydiar import _core
 from pydiar._utils.arrays import Floats, Ints, runs_at
-from pydiar.features.frontend import Heard
-from pydiar.models.convnet import STEP
+from pydiar.core.config import Config
+from pydiar.core.timeline import STEP, to_frames
+from pydiar.features.base import Features
 from pydiar.models.jfa import Jfa
 from pydiar.multichannel.gcc_phat import Position
 from pydiar.multichannel.locations import find_places
@@ -18,7 +19,6 @@ from pydiar.multichannel.reclustering import (
     regroup,
     renamed,
 )
-from pydiar.vad.binarize import CLEAR_ODDS
 
 _NO_TRUST, _FULL_TRUST = 0.35, 0.5  # reliabilities
 _UNTESTED, _UNTESTED_WEIGHT = 0.44, 0.02  # the reliability where voice heard only one speaker
@@ -35,7 +35,12 @@ _MOST_AT_ONCE = 3
 
 
 def with_position(
-    jfa: Jfa, heard: Heard, position: Position, layers: Ints, speakers: tuple[int, int] | None
+    jfa: Jfa,
+    config: Config,
+    features: Features,
+    position: Position,
+    layers: Ints,
+    speakers: tuple[int, int] | None,
 ) -> Ints:
     """Better layers x frames of labels, or the same where position does not follow the voices."""
     voices = by_row(layers[0])
@@ -43,16 +48,18 @@ def with_position(
     if places is None:
         return layers
     times, where = np.flatnonzero(voices >= 0), places.leading
-    speech_odds, overlap_odds = heard.odds[times].T
+    speech_odds, overlap_odds = features.vad_logits[times].T
     elsewhere = places.shares * (1 - places.alike[where])
     two_voices = _PER_OVERLAP_NAT * np.clip(overlap_odds, -6, 4)
-    alone = (elsewhere.max(axis=1) + two_voices < _ALONE_BELOW) & (speech_odds > CLEAR_ODDS)
+    alone = (elsewhere.max(axis=1) + two_voices < _ALONE_BELOW) & (
+        speech_odds > config.vad.clear_logit
+    )
     observed = Observed(times, voices[times], where, alone)
     trust = min((reliability(observed) - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST), 1)
     if trust <= 0:
         return layers
 
-    cepstra, nats = runs_at(heard.cepstra, times, STEP), trust * PLACE_NATS
+    cepstra, nats = runs_at(features.mfcc, times, STEP), trust * PLACE_NATS
     leading = regroup(jfa, cepstra, observed, places.alike, (nats, nats), speakers)
     evidence = np.minimum(trust * _owners_shares(elsewhere, observed, leading), _MOST_SHARE)
     second = renamed(by_row(layers[1])[times], observed, leading)
@@ -60,9 +67,7 @@ def with_position(
     evidence[np.arange(len(times)), leading] = _MOST_SHARE  # so a turn may run on under the next
     others = _others(evidence + two_voices[:, None] - _TALKING_ABOVE, leading)
 
-    rows = np.full((1 + len(others), len(voices)), -1, np.int16)
-    rows[0, times], rows[1:, times] = leading, others
-    return np.where(layers[0] >= 0, rows.repeat(STEP, axis=1)[:, : layers.shape[1]], -1)
+    return to_frames(np.vstack([leading, others]), times, STEP, layers[0] >= 0)
 
 
 def reliability(observed: Observed) -> float:

@@ -43,6 +43,9 @@ class Locator:
         self._lags: list[_Lags] = []
 
     def mono_blocks(self) -> Iterator[Floats]:
+        if self._audio.channels == 1:
+            yield from self._audio.mono_blocks()
+            return
         rows = 0
         for beam in beamform(self._audio.blocks(), _ANALYSIS):
             if beam.correlations is not None:
@@ -51,8 +54,10 @@ class Locator:
             rows += beam.powers.shape[1]
             yield beam.samples
 
+    def extras(self, frames: int) -> dict[str, Position]:
+        return {"position": self.position()}
+
     def position(self) -> Position:
-        """Once the blocks are spent."""
         powers = np.vstack(self._powers)
         if not self._lags:
             return Position(powers, None)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pydiar import _core
-from pydiar._utils.arrays import Floats, Ints, Mask
+from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar.clustering.tree import cut, merge_similar
-from pydiar.core.calibration import unit
 from pydiar.diarization.ib.relevance import segment
 from pydiar.multichannel.gcc_phat import Position
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask, without_gaps
-from pydiar.core.calibration import Calibration, unit
-from pydiar.core.timeline import FRAME_RATE
-from pydiar.models.convnet import STEP
+from pydiar._utils.arrays import Floats, Ints, Mask, unit
+from pydiar.clustering.greedy import Merge, best_pair, greedy_merges, merged
+from pydiar.core.calibration import Calibration
+from pydiar.core.timeline import FRAME_RATE, STEP
 from pydiar.models.jfa import Jfa
 from pydiar.models.stats import Statistics
 
@@ -76,32 +76,52 @@ def regroup(
     `alike` is as in Places. `nats` is the worth of sharing a place, and of taking turns from two.
     """
     cells, voices, places = _cells(observed)
-    now, before, _ = nearby(observed.times, cells)
-    follows, same_place = now.T @ (before + now / 2), alike[np.ix_(places, places)]
-    pairs = np.stack([follows * same_place, follows * (1 - same_place)], axis=2)
-    seconds = np.eye(voices.max() + 1)[voices] * now.sum(axis=0)[:, None]
-    frames = np.where(observed.alone, cells, -1).repeat(STEP)
-    counts, deviations = jfa.statistics(cepstra, frames, len(voices))
-    prints = unit(jfa.factors(Statistics(counts, deviations)))
+    bounds = speakers or (1, len(voices))
+    groups = _Groups(
+        jfa, cepstra, observed, cells, voices, alike[np.ix_(places, places)], nats, bounds[1]
+    )
+    return merged(greedy_merges(groups, len(voices)), len(voices), bounds)[cells]
 
-    least, most = speakers or (1, len(voices))
-    owners = np.arange(len(voices))
-    while len(left := np.unique(owners)) > least:
-        solo = counts[left].sum(axis=1) / FRAME_RATE
-        odds = _by_voice(prints[left], solo, seconds[left])
-        odds += _by_place(pairs[np.ix_(left, left)], seconds[left], nats)
-        np.fill_diagonal(odds, -np.inf)
-        if odds.max() < 0 and len(left) <= most:
-            scraps = (solo < _LEAST_NEW_SPEAKER_S) & (_wholeness(seconds[left]) < 0.5)
-            if not scraps.any():
-                break
-            odds[~scraps] = -np.inf
-        kept, gone = left[list(np.unravel_index(odds.argmax(), odds.shape))]
-        for sums in seconds, counts, deviations, pairs, pairs.swapaxes(0, 1):
-            sums[kept] += sums[gone]
-        prints[kept] = unit(jfa.factors(Statistics(counts[kept, None], deviations[kept, None])))
-        owners[owners == gone] = kept
-    return without_gaps(owners)[cells]
+
+class _Groups:
+    """The cells as merged so far."""
+
+    def __init__(
+        self,
+        jfa: Jfa,
+        cepstra: Floats,
+        observed: Observed,
+        cells: Ints,
+        voices: Ints,
+        same_place: Floats,
+        nats: tuple[float, float],
+        most: int,
+    ) -> None:
+        self._jfa, self._nats, self._most = jfa, nats, most
+        now, before, _ = nearby(observed.times, cells)
+        follows = now.T @ (before + now / 2)
+        self._pairs = np.stack([follows * same_place, follows * (1 - same_place)], axis=2)
+        self._seconds = np.eye(voices.max() + 1)[voices] * now.sum(axis=0)[:, None]
+        frames = np.where(observed.alone, cells, -1).repeat(STEP)
+        self._statistics = jfa.statistics(cepstra, frames, len(voices))
+        self._factors = unit(jfa.factors(self._statistics))
+
+    def best(self, left: Ints) -> Merge:
+        solo, seconds = self._statistics.counts[left].sum(axis=1) / FRAME_RATE, self._seconds[left]
+        odds = _by_voice(self._factors[left], solo, seconds)
+        odds += _by_place(self._pairs[np.ix_(left, left)], seconds, self._nats)
+        likely = odds[best_pair(odds)] >= 0
+        scraps = (solo < _LEAST_NEW_SPEAKER_S) & (_wholeness(seconds) < 0.5)
+        if not likely and len(left) <= self._most and scraps.any():
+            odds[~scraps], likely = -np.inf, True
+        kept, absorbed = left[list(best_pair(odds))]
+        return Merge(kept, absorbed, likely)
+
+    def join(self, kept: int, absorbed: int) -> None:
+        for sums in self._seconds, *self._statistics, self._pairs, self._pairs.swapaxes(0, 1):
+            sums[kept] += sums[absorbed]
+        own = Statistics(*(sums[kept, None] for sums in self._statistics))
+        self._factors[kept] = unit(self._jfa.factors(own))
 
 
 def _cells(observed: Observed) -> tuple[Ints, Ints, Ints]:
@@ -115,10 +135,10 @@ def _cells(observed: Observed) -> tuple[Ints, Ints, Ints]:
     return cells, *np.divmod(found, sizes.shape[1])
 
 
-def _by_voice(prints: Floats, solo: Floats, seconds: Floats) -> Floats:
+def _by_voice(table: Floats, solo: Floats, seconds: Floats) -> Floats:
     """Log odds that two groups of cells are one person. `seconds` is groups x voices."""
     evidence = _IN_ONE_RECORDING.evidence(solo)
-    sound = _IN_ONE_RECORDING.log_ratio(prints @ prints.T, evidence[:, None], evidence)
+    sound = _IN_ONE_RECORDING.log_ratio(table @ table.T, evidence[:, None], evidence)
     return _SOUND_WEIGHT * sound + _VOICE_NATS * (2 * unit(seconds) @ unit(seconds).T - 1)
 
 

@@ -4,16 +4,16 @@ Each track's own speech is cut out, and so is what the mix has beyond that. Join
 is diarized by voice and regrouped by track. Back at their times, the tracks overlap by themselves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints, Mask, runs_at, stacked
-from pydiar.core.timeline import runs
-from pydiar.diarization.diarizer import diarize_voices
-from pydiar.features.frontend import Heard
-from pydiar.models.convnet import STEP
-from pydiar.models.model import Model
+from pydiar.core.job import Job
+from pydiar.core.timeline import STEP, runs
+from pydiar.diarization.base import Diarizer
+from pydiar.features.base import Features
+from pydiar.models.jfa import Jfa
 from pydiar.multichannel.reclustering import PLACE_NATS, Observed, by_row, regroup, renamed
 
 _LEAST_ROWS = 6
@@ -64,8 +64,9 @@ def with_the_rest(talking: Mask, speech: Mask, keep_all: bool) -> Mask:
 
 
 def diarize_tracks(
-    model: Model,
-    tracks: Sequence[Heard],
+    jfa: Jfa,
+    diarizer: Diarizer,
+    tracks: Sequence[Features],
     talking: Mask,
     advantage: float,
     speakers: tuple[int, int] | None,
@@ -77,21 +78,21 @@ def diarize_tracks(
     kept = talking.copy()
     for shift in range(1, _PAUSE_ROWS + 1):
         kept[:, shift:] |= talking[:, :-shift]
-    joined = _joined(tracks, kept)
+    joined = concatenated(map(_at_steps, tracks, map(np.flatnonzero, kept)))
     speech = talking[kept]
     voices, seconds = (
         by_row(layer)[speech]
-        for layer in diarize_voices(model, joined, speech.repeat(STEP), speakers)
+        for layer in diarizer(joined, speech.repeat(STEP), Job(speakers=speakers))[0]
     )
     places, times = np.nonzero(talking)
-    observed = Observed(times, voices, places, joined.odds[speech, 0] > 0)
+    observed = Observed(times, voices, places, joined.vad_logits[speech, 0] > 0)
     alike = np.eye(len(tracks))
     alike[-1, :-1] = alike[:-1, -1] = 0.5
-    cepstra = runs_at(joined.cepstra, np.flatnonzero(speech), STEP)
+    cepstra = runs_at(joined.mfcc, np.flatnonzero(speech), STEP)
     # Several people on one side of a call are common; on one track of many they are rare.
     one_track = PLACE_NATS * (1.25 if np.count_nonzero(talking[:-1].any(axis=1)) == 2 else 1.6)
     nats = one_track, float(np.clip(advantage, PLACE_NATS, _MOST_NATS))
-    leading = regroup(model.jfa, cepstra, observed, alike, nats, speakers)
+    leading = regroup(jfa, cepstra, observed, alike, nats, speakers)
 
     # A second voice on a track is bleed, unless it is one of that track's own talkers.
     second = renamed(seconds, observed, leading)
@@ -103,9 +104,11 @@ def diarize_tracks(
     return labels
 
 
-def _joined(tracks: Sequence[Heard], kept: Mask) -> Heard:
-    parts = [
-        (runs_at(track.cepstra, rows, STEP), track.odds[rows], runs_at(track.bands, rows, STEP))
-        for track, rows in zip(tracks, map(np.flatnonzero, kept), strict=True)
-    ]
-    return Heard(0, *stacked(parts))
+def concatenated(parts: Iterable[Features]) -> Features:
+    mfcc, logits, fbank = stacked((one.mfcc, one.vad_logits, one.fbank) for one in parts)
+    return Features(0, mfcc, logits, fbank)
+
+
+def _at_steps(track: Features, steps: Ints) -> Features:
+    mfcc, fbank = (runs_at(frames, steps, STEP) for frames in (track.mfcc, track.fbank))
+    return Features(0, mfcc, track.vad_logits[steps], fbank)

@@ -18,7 +18,8 @@ from pydiar.io.audio import Audio
 from pydiar.io.files import PathLike
 from pydiar.io.folders import find_recordings, safe_id
 from pydiar.pipelines.options import Settings
-from pydiar.pipelines.pipeline import Task, summarize
+from pydiar.pipelines.pipeline import Task
+from pydiar.pipelines.presets import summarize
 from pydiar.results.types import Archive, Diarization, Turns, turns_by_recording
 
 Inputs: TypeAlias = PathLike | Diarization | Archive | Iterable[PathLike | Diarization]
@@ -42,12 +43,12 @@ def plan(
             while name in tasks or name in ready:  # such as every diarization of samples
                 copies += 1
                 name = f"{one.recording}_{copies}"
-            if one.voiceprints is not None or not one.turns:
+            if one.speaker_table is not None or not one.turns:
                 ready[name] = one if copies == 1 else replace(one, recording=name)
             elif one.source is not None:
                 tasks[name] = Task(one.source, turns=checked_turns(name, one.turns))
             else:
-                raise InputError(f"{name}: has neither voiceprints nor a source to take them from")
+                raise InputError(f"{name}: has neither embeddings nor a source to take them from")
     return tasks, calibrated(ready)
 
 

@@ -1,19 +1,17 @@
-"""The choices that decide how one recording is diarized."""
+"""The user's choices, checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict
 
-from pydiar.diarization.ib.combination import Combination, StreamChoice, combine
+from pydiar.diarization.ib.combination import StreamChoice
 from pydiar.errors import InputError
 from pydiar.io.features import FeatureSource
 from pydiar.io.files import PathLike
-from pydiar.models.model import load_model
-from pydiar.pipelines.neural import Choice, choose
+from pydiar.linking.base import LinkOptions
 
-PRESETS = ("fast", "neural", "paper")
 MOST_SPEAKERS = 500
 
 
@@ -33,53 +31,27 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """Checked options, small enough to send to a worker with every task."""
+    """Small enough to send to a worker with every task. The worker builds its own pipeline."""
 
     preset: str
     speakers: tuple[int, int] | None
     model: Path | None
-    combination: Combination
-    networks: Choice | None = None
-    """Of the neural preset."""
+    own: Any = None
+    """What the preset made of the options that belong to it alone."""
+    linking: LinkOptions = field(default_factory=LinkOptions)
+
+    @property
+    def counted(self) -> bool:
+        """Whether merging a recording's speakers could leave fewer than the user asked for."""
+        return self.speakers is not None and self.speakers[0] > 1
 
 
-def settle(**options: Unpack[Options]) -> Settings:
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise TypeError(f"there is no option {unknown[0]!r}")
-    of_paper = [options.get(name) for name in ("streams", "features", "realign", "config")]
-    needs_paper = any(value is not None for value in of_paper)
-    embedder, provider = options.get("embedder"), options.get("provider")
-    needs_neural = embedder is not None or provider is not None
-    implied = "paper" if needs_paper else "neural" if needs_neural else "fast"
-    preset = options.get("preset") or implied
-    if preset not in PRESETS:
-        raise InputError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-    if needs_paper and preset != "paper":
-        raise InputError("streams, features, realign and config belong to the paper preset")
-    if needs_neural and preset != "neural":
-        raise InputError("embedder and provider belong to the neural preset")
-    model = options.get("model")
-    load_model(model)  # a bad one is refused once, before any audio is read
-    return Settings(
-        preset,
-        _speaker_range(options.get("speakers")),
-        None if model is None else Path(model).absolute(),
-        combine(
-            options.get("streams"),
-            options.get("features"),
-            options.get("realign"),
-            options.get("config"),
-        ),
-        choose(embedder, provider) if preset == "neural" else None,
-    )
-
-
-def _speaker_range(speakers: object) -> tuple[int, int] | None:
+def speaker_range(speakers: object) -> tuple[int, int] | None:
     match speakers:
         case None:
             return None
         case Integral():
-            return _speaker_range((speakers, speakers))
+            return speaker_range((speakers, speakers))
         case [Integral() as least, Integral() as most]:
             if 1 <= int(least) <= int(most) <= MOST_SPEAKERS:
                 return int(least), int(most)

@@ -1,30 +1,29 @@
-"""A worker's job: from one recording to its turns and a voiceprint for each speaker."""
+"""The stages of a preset, and how one recording or a whole collection passes through them."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from pydiar._utils.arrays import Ints
 from pydiar._utils.system import keep_freed_memory
-from pydiar.core.timeline import SAMPLE_RATE, Turn, frames_of, joined, talkers, to_turns
-from pydiar.diarization.diarizer import diarize_voices
-from pydiar.diarization.ib.diarizer import diarize_streams
-from pydiar.embedding.builtin import Listener
+from pydiar.clustering.tree import Tree
+from pydiar.core.job import Job
+from pydiar.core.timeline import SAMPLE_RATE, Turn, frames_of, joined, talkers, to_mask, to_turns
+from pydiar.diarization.base import Diarizer
+from pydiar.embedding.base import Embedder
 from pydiar.errors import PydiarWarning
-from pydiar.features.frontend import Heard, hear
+from pydiar.features.base import Features
+from pydiar.features.frontend import Frontend
 from pydiar.io.audio import Audio
 from pydiar.io.tracks import open_recording
-from pydiar.models.model import Model, load_model
-from pydiar.multichannel.diarizer import diarize_channels, speech_in
-from pydiar.pipelines.neural import load_networks
-from pydiar.pipelines.neural_listener import NeuralListener
+from pydiar.linking.base import Linker, Links
+from pydiar.linking.collection import cannot_link, speaker_table
 from pydiar.pipelines.options import Settings
-from pydiar.pipelines.streams import Tap
 from pydiar.results.types import Diarization
+from pydiar.vad.base import Vad
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,80 +32,83 @@ class Task:
     speech: Sequence[Turn] | None = None
     """Where people speak, if the user knows."""
     turns: Sequence[Turn] | None = None
-    """Another tool's diarization, which only needs voiceprints."""
-    keep_counts: bool = True
-    """Only the paper's distances need them, and they are most of a summary's size."""
+    """Another tool's diarization, which only needs embeddings."""
+    keep_jfa: bool = True
+    """Only the paper's distances need JFA statistics, which are most of a summary's size."""
     threads: int = 1
 
 
-def summarize(settings: Settings, recording: str, task: Task) -> Diarization:
-    keep_freed_memory()
-    model = load_model(settings.model)
-    path = task.source if isinstance(task.source, Path) else None
-    audio = open_recording(task.source) if isinstance(task.source, Path) else task.source
-    listener = (
-        NeuralListener(load_networks(settings.networks))
-        if settings.networks
-        else Listener(model, 1 if settings.preset == "paper" else 2)
-    )
-    if task.turns is None:
-        result, heard = _diarize(settings, model, listener, recording, audio, task)
-    else:
-        heard = listener.hear(audio.mono_blocks(), None, task.threads)
-        duration = heard.samples / SAMPLE_RATE
-        result = Diarization(recording, tuple(joined(task.turns)), duration)
-        if (last := max((turn.end for turn in result), default=0)) > duration + 1:
+@dataclass(frozen=True)
+class Pipeline:
+    settings: Settings
+    frontend: Frontend
+    vad: Vad
+    diarizer: Diarizer
+    embedder: Embedder
+    linker: Linker
+
+    def summarize(self, recording: str, task: Task) -> Diarization:
+        """A recording's turns, and an embedding for each of its speakers."""
+        keep_freed_memory()
+        path = task.source if isinstance(task.source, Path) else None
+        audio = open_recording(task.source) if isinstance(task.source, Path) else task.source
+        job = Job(recording, self.settings.speakers, task.threads, task.speech is not None)
+        if task.turns is None:
+            result, features = self._diarize(audio, task.speech, job)
+        else:
+            result, features = self._with_turns(audio, task.turns, job)
+        labels = _solo_frames(result.turns, result.speakers, features.frames)
+        table = self.embedder(features, result.speakers, labels, job)
+        table = table if task.keep_jfa else replace(table, jfa=None)
+        return replace(result, source=path, speaker_table=table)
+
+    def link(self, recordings: Sequence[Diarization]) -> Links:
+        """A person and a confidence for each speaker of the recordings' tables."""
+        if (table := speaker_table(recordings, self.linker.needs_jfa)) is None:
+            return Links(np.empty(0, int), np.empty(0))
+        return self.linker.link(table, self.cannot_link(recordings))
+
+    def tree(self, recordings: Sequence[Diarization]) -> tuple[Tree, float]:
+        """The tree that `link` cuts, and the height of that cut. Someone must speak."""
+        table = speaker_table(recordings, self.linker.needs_jfa)
+        assert table is not None
+        return self.linker.tree(table, self.cannot_link(recordings))
+
+    def cannot_link(self, recordings: Sequence[Diarization]) -> Ints:
+        return cannot_link(recordings, self.settings.counted)
+
+    def _diarize(
+        self, audio: Audio, given: Sequence[Turn] | None, job: Job
+    ) -> tuple[Diarization, Features]:
+        with_vad = given is None or self.diarizer.needs_vad_logits
+        features = self.frontend(audio, with_vad, job.threads)
+        speech = self.vad(features) if given is None else to_mask(given, features.frames)
+        labels: Ints = np.full((1, len(speech)), -1)
+        if speech.any():
+            labels, features = self.diarizer(features, speech, job)
+        leading, *others = _named(labels)
+        turns = tuple(joined(turn for track in (leading, *others) for turn in track))
+        duration = features.samples / SAMPLE_RATE
+        return Diarization(job.recording, turns, duration, leading_turns=tuple(leading)), features
+
+    def _with_turns(
+        self, audio: Audio, turns: Sequence[Turn], job: Job
+    ) -> tuple[Diarization, Features]:
+        features = self.frontend.extractor(audio.mono_blocks(), False, job.threads)
+        duration = features.samples / SAMPLE_RATE
+        if (last := max((turn.end for turn in turns), default=0)) > duration + 1:
             message = f"{audio.name}: ends at {duration:.1f} s, and its turns at {last:.1f} s"
             warnings.warn(message, PydiarWarning, stacklevel=2)
-    labels = _solo_frames(result.turns, result.speakers, len(heard.cepstra))
-    prints = listener.voiceprints(heard, result.speakers, labels, task.threads)
-    if not task.keep_counts:
-        prints = replace(prints, factors=None, counts=None)
-    return replace(result, source=path, voiceprints=prints)
+        return Diarization(job.recording, tuple(joined(turns)), duration), features
 
 
-def _diarize(
-    settings: Settings,
-    model: Model,
-    listener: Listener | NeuralListener,
-    recording: str,
-    audio: Audio,
-    task: Task,
-) -> tuple[Diarization, Heard]:
-    if settings.preset == "paper":
-        heard, layers = _by_the_paper(settings, model, recording, audio, task)
-    else:
-        diarize = partial(diarize_voices, merge=listener.merge)
-        heard, layers = diarize_channels(
-            model, audio, task.speech, settings.speakers, task.threads, listener.hear, diarize
-        )
-    leading, *others = _named(layers)
-    turns = tuple(joined(turn for layer in (leading, *others) for turn in layer))
-    duration = heard.samples / SAMPLE_RATE
-    return Diarization(recording, turns, duration, leading_turns=tuple(leading)), heard
-
-
-def _by_the_paper(
-    settings: Settings, model: Model, recording: str, audio: Audio, task: Task
-) -> tuple[Heard, Ints]:
-    combination = settings.combination
-    tap = Tap(audio, combination.names)
-    heard = hear(tap.mono_blocks(), model.activity if task.speech is None else None, task.threads)
-    speech = speech_in(heard, task.speech)
-    if not speech.any():
-        return heard, np.full((1, len(speech)), -1)
-    streams = combination.streams({"mfcc": heard.cepstra, **tap.features(len(speech))}, recording)
-    labels = diarize_streams([*streams.values()], speech, settings.speakers, combination.realign)
-    return heard, labels[None]
-
-
-def _named(layers: Ints) -> list[list[Turn]]:
-    """The turns in each layer of labels, with speakers numbered as they first speak."""
-    names = [str(label) for label in range(layers.max(initial=-1) + 1)]
-    turns = [to_turns(layer, names) for layer in layers]
-    order = dict.fromkeys(turn.speaker for turn in sorted(t for layer in turns for t in layer))
+def _named(labels: Ints) -> list[list[Turn]]:
+    """The turns in each track of labels, with speakers numbered as they first speak."""
+    names = [str(label) for label in range(labels.max(initial=-1) + 1)]
+    turns = [to_turns(track, names) for track in labels]
+    order = dict.fromkeys(turn.speaker for turn in sorted(t for track in turns for t in track))
     numbers = {name: f"S{number}" for number, name in enumerate(order, 1)}
-    return [[turn._replace(speaker=numbers[turn.speaker]) for turn in layer] for layer in turns]
+    return [[turn._replace(speaker=numbers[turn.speaker]) for turn in track] for track in turns]
 
 
 def _solo_frames(turns: Sequence[Turn], speakers: Sequence[str], frames: int) -> Ints:

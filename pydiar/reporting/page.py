@@ -16,13 +16,13 @@ from pydiar.errors import InputError, PydiarWarning
 from pydiar.execution.runner import collect, each_finished, needs_processes
 from pydiar.io.files import PathLike
 from pydiar.io.output import check_output, whole_or_nothing
-from pydiar.linking.linker import person_id
+from pydiar.linking.collection import person_id
 from pydiar.reporting.clips import best_stretch, cut_clips
 from pydiar.results.display import clock, colour, counted
 from pydiar.results.types import Diarization
 from pydiar.store import Store, database, digests, identities, records
 from pydiar.store.people import everyone
-from pydiar.store.review import Doubt, doubts
+from pydiar.store.review import ReviewItem, review_items
 
 _DOUBTS = 100
 _CLIPS_PER_PERSON = 3
@@ -81,7 +81,7 @@ def _contents(
         ids = (voice.cluster.id for voice in typical_first[person] if voice.cluster.id != unless)
         return list(islice(ids, _CLIPS_PER_PERSON))
 
-    def question(doubt: Doubt) -> dict[str, Any]:
+    def question(doubt: ReviewItem) -> dict[str, Any]:
         person, other = person_id(doubt.person), doubt.other and person_id(doubt.other)
         if doubt.cluster is None:
             return {
@@ -123,7 +123,7 @@ def _contents(
     return {
         "summary": ", ".join(counts),
         "steps": _STEPS,
-        "doubts": [question(doubt) for doubt in doubts(db, _DOUBTS)],
+        "doubts": [question(doubt) for doubt in review_items(db, _DOUBTS)],
         "people": people,
         "recordings": [_timeline(one, clusters[number]) for number, one in recordings.items()],
     }, voices

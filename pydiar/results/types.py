@@ -6,7 +6,7 @@ from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.exports import export
@@ -23,8 +23,8 @@ class Diarization:
     turns: tuple[Turn, ...]
     duration: float | None = None
     source: Path | None = None
-    voiceprints: Voiceprints | None = None
-    """Once linked, several rows may belong to one person."""
+    speaker_table: SpeakerTable | None = None
+    """Once linked, one person may have several entries."""
     confidence: Mapping[str, float] = field(default_factory=dict)
     """Once linked: for each speaker, the probability that their id is right."""
     leading_turns: tuple[Turn, ...] | None = None

@@ -1,4 +1,4 @@
-"""Each person's pooled voice: their total evidence, then their sum of weighted voiceprints.
+"""Each person's pooled voice: their total evidence, then their sum of weighted embeddings.
 
 Row `id % _BLOCK` of block `id // _BLOCK` is a person's, so all of them are read in few steps.
 """
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, slices
-from pydiar.core.calibration import Calibration, unit
+from pydiar._utils.arrays import Floats, Ints, slices, unit
+from pydiar.core.calibration import Calibration
 from pydiar.linking.calibrated import pooled
 from pydiar.store.embeddings import base_calibration
 from pydiar.store.validation import require, to_blob, to_rows
@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
     """Minus infinity where there are no more people."""
 
 
-def pool_rows(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
+def centroids_of(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
     """A pool for each label."""
     return np.column_stack([np.bincount(labels, evidence), pooled(vectors, evidence, labels)])
 
@@ -45,7 +45,7 @@ def add(db: Connection, people: Ints, additions: Floats) -> Floats:
 
 
 def rebuild(db: Connection, people: Iterable[int]) -> None:
-    """From the voiceprints that these people have now, with no trace of any that they had."""
+    """From the embeddings that these people have now, with no trace of any that they had."""
     ids = np.array(sorted(set(people)), np.int64)
     calibration = base_calibration(db)
     for block, chosen, places in _by_block(ids):
@@ -61,11 +61,11 @@ def rebuild(db: Connection, people: Iterable[int]) -> None:
             owners, seconds, vectors = zip(*voices, strict=True)
             present, labels = np.unique(owners, return_inverse=True)
             evidence = calibration.evidence(np.array(seconds))
-            add(db, present, pool_rows(to_rows(vectors), evidence, labels))
+            add(db, present, centroids_of(to_rows(vectors), evidence, labels))
 
 
 def of_people(db: Connection, people: Ints) -> Floats:
-    """The pools of people who have voiceprints."""
+    """The pools of people who have embeddings."""
     parts: dict[int, Floats] = {}
     for block, chosen, places in _by_block(people):
         rows = _read(db, block, 0, 0)

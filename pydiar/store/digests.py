@@ -47,7 +47,7 @@ def look_at(path: Path, before: Seen | None) -> Seen:
 def of_diarization(one: Diarization) -> str:
     """For one that has no audio to be known by."""
     turns = [(float(start), float(end)) for start, end, _ in one.turns]
-    rest = one.voiceprints.vectors.tobytes() if one.voiceprints and turns else one.recording
+    rest = one.speaker_table.embeddings.tobytes() if one.speaker_table and turns else one.recording
     return _hashed(repr((turns, rest)).encode())
 
 

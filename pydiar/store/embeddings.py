@@ -1,56 +1,77 @@
-"""The clusters' voiceprints, and the model and calibration that they belong to."""
+"""The clusters' embeddings, and the model and calibration that they belong to."""
 
 import json
 from dataclasses import asdict, fields
 from functools import lru_cache
+from pathlib import Path
 from sqlite3 import Connection
 
 import numpy as np
 
 from pydiar.core.calibration import Calibration
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import JfaStats, SpeakerTable, typical
 from pydiar.errors import InputError
-from pydiar.linking.linker import typical
-from pydiar.store.database import fact, set_fact, value
+from pydiar.models.model import load_model
+from pydiar.pipelines.pipeline import Pipeline
+from pydiar.store.database import fact, reading, set_fact, value, writing
 from pydiar.store.validation import from_json, require, to_blob, to_rows
 
 _RECORDINGS_TO_ADAPT_TO = 250
 
 
-def fits(db: Connection, prints: Voiceprints) -> bool:
-    """Whether these can be compared with the stored voiceprints."""
-    size = value(db, "SELECT length(vector) FROM voiceprints LIMIT 1")
-    return size is None or (prints.space, 4 * prints.vectors.shape[1]) == (fact(db, "space"), size)
+def fits(db: Connection, space_id: str) -> bool:
+    """Whether embeddings of that space can be compared with the stored ones."""
+    return value(db, "SELECT 1 FROM voiceprints LIMIT 1") is None or fact(db, "space") == space_id
 
 
-def require_fit(db: Connection, prints: Voiceprints) -> None:
-    if not fits(db, prints):
+def adopt_format1(folder: Path, pipeline: Pipeline) -> None:
+    with reading(folder) as db:
+        outdated = fact(db, "space") == pipeline.embedder.format1_space_id
+    if outdated:
+        with writing(folder) as db:
+            translate_format1(db, pipeline)
+
+
+def translate_format1(db: Connection, pipeline: Pipeline) -> None:
+    """Format 1 named a space by a few of the model's weights. The embeddings are the same."""
+    if fact(db, "space") == pipeline.embedder.format1_space_id:
+        set_fact(db, "space", pipeline.embedder.space_id)
+        set_fact(db, "jfa", load_model(pipeline.settings.model).jfa_id)
+
+
+def require_fit(db: Connection, space_id: str) -> None:
+    if not fits(db, space_id):
         raise InputError(
-            "the store's voiceprints were made with another model; give that model and preset,"
+            "the store's embeddings were made with another model; give that model and preset,"
             " or run `pydiar store recompute`, which keeps ids and names"
         )
 
 
-def save(db: Connection, recording: int, prints: Voiceprints) -> None:
+def save(db: Connection, recording: int, table: SpeakerTable) -> None:
     """Gives each row to the recording's cluster of that label, unless its person is forgotten."""
-    require_fit(db, prints)
-    if value(db, "SELECT 1 FROM voiceprints LIMIT 1") is None:
-        set_fact(db, "space", prints.space)
+    require_fit(db, table.space_id)
+    size = value(db, "SELECT length(vector) FROM voiceprints LIMIT 1")
+    if size not in (None, 4 * table.embeddings.shape[1]):
+        raise InputError("the store's embeddings have another length, so are another model's")
+    if table.jfa:
+        set_fact(db, "jfa", table.jfa.model_id)
+    if size is None:
+        set_fact(db, "space", table.space_id)
         db.execute("UPDATE recordings SET calibration = NULL WHERE calibration NOT NULL")
-    calibration = json.dumps(asdict(prints.calibration), default=float)
+    calibration = json.dumps(asdict(table.calibration), default=float)
     db.execute("UPDATE recordings SET calibration = ? WHERE id = ?", (calibration, recording))
-    for row, label in enumerate(prints.speakers):
-        parts = prints.vectors, prints.factors, prints.counts
+    for row, label in enumerate(table.speakers):
+        parts = table.embeddings, *(table.jfa[:2] if table.jfa else (None, None))
         blobs = [None if part is None else to_blob(part[row]) for part in parts]
         db.execute(
             "REPLACE INTO voiceprints SELECT clusters.id, ?, ?, ?, ? FROM clusters"
             " LEFT JOIN people ON people.id = person"
             " WHERE recording = ? AND label = ? AND forgotten IS NOT 1",
-            (float(prints.seconds[row]), *blobs, recording, label),
+            (float(table.seconds[row]), *blobs, recording, label),
         )
 
 
-def load(db: Connection, recording: int, space: str) -> Voiceprints | None:
+def load(db: Connection, recording: int, space_id: str, jfa_id: str) -> SpeakerTable | None:
     rows = db.execute(
         "SELECT label, seconds, vector, factors, counts FROM clusters"
         " JOIN voiceprints ON cluster = id WHERE recording = ? ORDER BY id",
@@ -61,13 +82,12 @@ def load(db: Connection, recording: int, space: str) -> Voiceprints | None:
     labels, seconds, vectors, *posterior = zip(*rows, strict=True)
     factors, counts = (None if None in blobs else to_rows(blobs) for blobs in posterior)
     stored = value(db, "SELECT calibration FROM recordings WHERE id = ?", recording)
-    return Voiceprints(
-        labels, to_rows(vectors), np.array(seconds), space, factors, counts, _parsed(stored)
-    )
+    jfa = None if factors is None or counts is None else JfaStats(factors, counts, jfa_id)
+    return SpeakerTable(labels, to_rows(vectors), np.array(seconds), space_id, _parsed(stored), jfa)
 
 
 def base_calibration(db: Connection) -> Calibration:
-    """Tells the evidence in a voiceprint, on which all recordings of one model agree."""
+    """Tells the evidence in an embedding, on which all recordings of one model agree."""
     return _parsed(value(db, "SELECT calibration FROM recordings WHERE calibration NOT NULL"))
 
 

@@ -1,54 +1,43 @@
-"""Voiceprints from audio for a store: of a clip, and of stored turns again."""
+"""SpeakerTable from audio for a store: of a clip, and of stored turns again."""
 
 from collections.abc import Callable, Iterator, Mapping
 from os import PathLike as OsPath
 from pathlib import Path
 from sqlite3 import Connection
 
-import numpy as np
-
-from pydiar.core.speakers import Voiceprints
-from pydiar.core.timeline import SAMPLE_RATE
+from pydiar.core.speakers import SpeakerTable
 from pydiar.errors import InputError, PydiarError
 from pydiar.execution.runner import Outcome, collect
 from pydiar.io.audio import AudioSource, open_audio
 from pydiar.pipelines.options import Settings
-from pydiar.pipelines.pipeline import Task, summarize
+from pydiar.pipelines.pipeline import Task
+from pydiar.pipelines.presets import build, summarize
 from pydiar.results.display import counted
 from pydiar.results.types import Diarization
 from pydiar.store import centroids, digests, embeddings, records
 from pydiar.store.database import reading, writing
 
 
-def hear_clip(
+def embed_clip(
     settings: Settings, clip: AudioSource, rate: float | None
-) -> tuple[Diarization, Voiceprints]:
+) -> tuple[Diarization, SpeakerTable]:
     audio = open_audio(clip, rate)
     source = Path(clip).absolute() if isinstance(clip, str | OsPath) else audio
     one = summarize(settings, "clip", Task(source))
-    if one.voiceprints is None or not one.turns:
+    if one.speaker_table is None or not one.turns:
         raise InputError(f"{audio.name}: holds no speech")
-    return one, one.voiceprints
-
-
-def model_fits(db: Connection, settings: Settings) -> bool:
-    return embeddings.fits(db, no_voiceprints(settings))
-
-
-def no_voiceprints(settings: Settings) -> Voiceprints:
-    """Shows which space these settings' voiceprints lie in, before any real work."""
-    silence = open_audio(np.zeros(SAMPLE_RATE // 10), SAMPLE_RATE)
-    prints = summarize(settings, "silence", Task(silence, turns=())).voiceprints
-    assert prints is not None
-    return prints
+    return one, one.speaker_table
 
 
 def retake(db: Connection, settings: Settings, recording: int) -> None:
-    """After its turns changed. Without its audio or its model, the old voiceprints stay."""
-    if model_fits(db, settings) and (path := digests.audio_of(db, recording)):
+    """After its turns changed. Without its audio or its model, the old embeddings stay."""
+    embeddings.translate_format1(db, pipeline := build(settings))
+    if embeddings.fits(db, pipeline.embedder.space_id) and (
+        path := digests.audio_of(db, recording)
+    ):
         one = records.load_turns(db, recording)
-        if prints := summarize(settings, one.recording, Task(path, turns=one.turns)).voiceprints:
-            embeddings.save(db, recording, prints)
+        if table := summarize(settings, one.recording, Task(path, turns=one.turns)).speaker_table:
+            embeddings.save(db, recording, table)
 
 
 def recompute(
@@ -56,7 +45,7 @@ def recompute(
     summaries: Callable[[Mapping[str, Task]], Iterator[Outcome[Diarization]]],
     without_missing: bool,
 ) -> None:
-    """Replaces every voiceprint in one transaction, once all the new ones are at hand."""
+    """Replaces every embedding in one transaction, once all the new ones are at hand."""
     tasks, missing = {}, []
     with reading(folder) as db:
         before = _contents(db)
@@ -70,7 +59,7 @@ def recompute(
         raise InputError(
             f"the audio of {counted(len(missing), 'recording')} is gone or changed"
             f" ({', '.join(missing):.300}); link moved files again so that the store finds them,"
-            " or recompute with --without-missing, which keeps their turns but no voiceprints"
+            " or recompute with --without-missing, which keeps their turns but no embeddings"
         )
     done, failures = collect(summaries(tasks))
     if failures:
@@ -81,8 +70,8 @@ def recompute(
         db.execute("DELETE FROM voiceprints")
         db.execute("DELETE FROM pools")
         for key, one in done.items():
-            if one.voiceprints and one.turns:
-                embeddings.save(db, int(key), one.voiceprints)
+            if one.speaker_table and one.turns:
+                embeddings.save(db, int(key), one.speaker_table)
         centroids.rebuild(db, [person for (person,) in db.execute("SELECT id FROM people")])
 
 

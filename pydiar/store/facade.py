@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from pydiar._utils.system import usable_jobs
 from pydiar.io.files import PathLike
-from pydiar.linking.linker import Linker
 from pydiar.pipelines.inputs import summaries
-from pydiar.pipelines.options import Options, settle
-from pydiar.pipelines.pipeline import Task
+from pydiar.pipelines.options import Options
+from pydiar.pipelines.pipeline import Pipeline, Task
+from pydiar.pipelines.presets import settle
 from pydiar.results.display import counted
 from pydiar.results.types import Archive, Diarization
 from pydiar.store import (
@@ -70,7 +70,7 @@ class Store(Mapping[str, Diarization]):
             return Archive(records.load_named(db, records.in_state(db, "linked")))
 
     def remove(self, *recordings: str) -> None:
-        """Erases their turns and voiceprints. Their audio files stay."""
+        """Erases their turns and embeddings. Their audio files stay."""
         with writing(self.folder) as db:
             found = (records.require(db, name, ("linked", "waiting")) for name in recordings)
             records.delete(db, {number for numbers in found for number in numbers})
@@ -83,9 +83,9 @@ class Store(Mapping[str, Diarization]):
         executor: Executor | None = None,
         progress: bool = False,
     ) -> None:
-        """Takes every voiceprint again with this model. Turns, ids and names stay.
+        """Takes every embedding again with this model. Turns, ids and names stay.
 
-        If any audio is gone it refuses, or `without_missing` leaves that without voiceprints.
+        If any audio is gone it refuses, or `without_missing` leaves that without embeddings.
         """
         settings = settle(**self.people.options)
         work = partial(summaries, settings, jobs=jobs, executor=executor, progress=progress)
@@ -94,7 +94,7 @@ class Store(Mapping[str, Diarization]):
 
 def link_into(
     store: PathLike,
-    linker: Linker,
+    pipeline: Pipeline,
     tasks: Mapping[str, Task],
     ready: Mapping[str, Diarization],
     only_new: bool,
@@ -106,21 +106,27 @@ def link_into(
 
     So neither kills nor the order in which workers finish can change the result.
     """
-    folder, settings, threads = Store(store).folder, linker.settings, usable_jobs(linker.jobs)
+    jobs = pipeline.settings.linking.jobs
+    folder, settings, threads = (
+        Store(store).folder,
+        pipeline.settings,
+        usable_jobs(jobs),
+    )
     if tasks or ready:
         database.create(folder)
     inputs = ingest.sort_out(folder, settings, tasks, ready, threads)
     tasks = {name: task for name, task in tasks.items() if name in inputs.new}
+    embeddings.adopt_format1(folder, pipeline)
     with reading(folder) as db:
         if inputs.unlinked and not relink:
-            incremental.require_addable(db, linker)
+            incremental.require_addable(db, pipeline)
         if tasks:
-            embeddings.require_fit(db, extraction.no_voiceprints(settings))
+            embeddings.require_fit(db, pipeline.embedder.space_id)
     if finished := sorted(ready.keys() & inputs.new.keys()):
         with writing(folder) as db:
             for name in finished:
                 ingest.keep(db, inputs.new[name], "", ready[name])
-    for name, one, failure, _ in summaries(settings, tasks, linker.jobs, executor, progress):
+    for name, one, failure, _ in summaries(settings, tasks, jobs, executor, progress):
         if one is None:
             inputs.failures[name] = str(failure)
         else:
@@ -134,9 +140,9 @@ def link_into(
         with threadpool_limits(threads), writing(folder) as db:
             inputs.unlinked.update(ingest.waiting_digests(db))
             if relink:
-                changes = relinking.relink(db, linker)
+                changes = relinking.relink(db, pipeline)
             else:
-                incremental.link_waiting(db, linker)
+                incremental.link_waiting(db, pipeline)
             incremental.admit_waiting(db)
     with reading(folder) as db:
         wanted = ingest.linked(db, inputs.unlinked) if only_new else records.in_state(db, "linked")

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from pydiar.errors import InputError
 from pydiar.io.rttm import one_word
-from pydiar.linking.linker import person_id
+from pydiar.linking.collection import person_id
 from pydiar.store import centroids
 from pydiar.store.database import value
 
@@ -46,7 +46,7 @@ def require(db: Connection, person: str) -> int:
 def require_remembered(db: Connection, person: str) -> int:
     number = require(db, person)
     if value(db, "SELECT forgotten FROM people WHERE id = ?", number):
-        raise InputError(f"{person} was forgotten, so can have neither a name nor a voiceprint")
+        raise InputError(f"{person} was forgotten, so can have neither a name nor an embedding")
     return number
 
 

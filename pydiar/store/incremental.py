@@ -6,16 +6,16 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints
-from pydiar.core.calibration import pooling_weight, unit
+from pydiar._utils.arrays import Floats, Ints, unit
+from pydiar.core.calibration import pooling_weight
 from pydiar.errors import InputError
+from pydiar.linking.base import Links
 from pydiar.linking.calibrated import (
-    Links,
     link_by_probability,
     needed_log_ratio,
     probability,
 )
-from pydiar.linking.linker import Linker
+from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.types import Diarization
 from pydiar.store import centroids, embeddings, identities, records
 from pydiar.store.database import value
@@ -26,28 +26,29 @@ _LENIENCY = 3
 recordings bear it out, and these are not here yet. Tuned on the development sets."""
 
 
-def require_addable(db: Connection, linker: Linker) -> None:
-    height = linker.settings.preset == "paper" and linker.threshold is not None
-    if _has_voices(db) and (linker.people or linker.distance or height):
+def require_addable(db: Connection, pipeline: Pipeline) -> None:
+    options = pipeline.settings.linking
+    height = pipeline.linker.threshold_kind == "height" and options.threshold is not None
+    if _has_voices(db) and (options.people or options.distance or height):
         raise InputError(
             "a number of people, a distance or a height can only cut a whole collection anew;"
             " leave it out to add to this store, or relink"
         )
 
 
-def link_waiting(db: Connection, linker: Linker) -> None:
+def link_waiting(db: Connection, pipeline: Pipeline) -> None:
     waiting = records.in_state(db, "waiting")
     recordings = records.load(db, waiting)
-    if not (prints := [one.voiceprints for one in recordings if one.voiceprints]):
+    if not (table := [one.speaker_table for one in recordings if one.speaker_table]):
         return
-    require_addable(db, linker)
-    vectors = np.concatenate([one.vectors for one in prints])
-    seconds = np.concatenate([one.seconds for one in prints])
+    require_addable(db, pipeline)
+    vectors = np.concatenate([one.embeddings for one in table])
+    seconds = np.concatenate([one.seconds for one in table])
     if _has_voices(db):
-        people, confidence = _join(db, linker, recordings, vectors, seconds)
+        people, confidence = _join(db, pipeline, recordings, vectors, seconds)
     else:
-        people, confidence = _found(db, linker.link(recordings), vectors, seconds)
-    ids = [cluster for one in waiting for cluster in records.heard_clusters(db, one)]
+        people, confidence = _found(db, pipeline.link(recordings), vectors, seconds)
+    ids = [cluster for one in waiting for cluster in records.embedded_clusters(db, one)]
     db.executemany(
         "UPDATE clusters SET person = ?, confidence = ? WHERE id = ?",
         zip(people.tolist(), confidence.tolist(), ids, strict=True),
@@ -60,7 +61,7 @@ def admit_waiting(db: Connection) -> None:
         query = "UPDATE clusters SET person = ?, confidence = 1 WHERE id = ?"
         db.execute(
             query, (identities.new_person(db), cluster)
-        )  # It lost its voiceprint while waiting.
+        )  # It lost its embedding while waiting.
     # Only now do changed files' old versions go, so that their people were there to be matched.
     outdated = db.execute(
         "SELECT id FROM recordings WHERE state = 'linked'"
@@ -77,7 +78,7 @@ def _has_voices(db: Connection) -> bool:
 def _found(db: Connection, links: Links, vectors: Floats, seconds: Floats) -> Links:
     """The first people of a store are those that linking without one would find."""
     evidence = embeddings.base_calibration(db).evidence(seconds)
-    groups = centroids.pool_rows(vectors, evidence, links.labels)
+    groups = centroids.centroids_of(vectors, evidence, links.labels)
     people = np.array([identities.new_person(db) for _ in groups])
     centroids.add(db, people, groups)
     return Links(people[links.labels], links.confidence)
@@ -85,25 +86,31 @@ def _found(db: Connection, links: Links, vectors: Floats, seconds: Floats) -> Li
 
 def _join(
     db: Connection,
-    linker: Linker,
+    pipeline: Pipeline,
     recordings: Sequence[Diarization],
     vectors: Floats,
     seconds: Floats,
 ) -> Links:
     """Links the newcomers among themselves, then each group of them to the likeliest person."""
+    options = pipeline.settings.linking
     calibration, known = embeddings.adapted_calibration(db), identities.count(db)
-    apart, evidence = linker.apart(recordings), calibration.evidence(seconds)
+    apart, evidence = pipeline.cannot_link(recordings), calibration.evidence(seconds)
     # Linking sees only the newcomers, and must be as wary as if it saw the known people too.
-    wary = needed_log_ratio(linker.threshold, known + len(vectors))
+    wary = needed_log_ratio(options.threshold, known + len(vectors))
     odds = np.exp(wary - needed_log_ratio(0.5, len(vectors)))
     threshold = min(odds / (1 + odds), 1 - 1e-12)
     labels = link_by_probability(
-        vectors, seconds, calibration, apart, threshold=threshold, jobs=linker.jobs
+        vectors,
+        seconds,
+        calibration,
+        apart,
+        threshold=threshold,
+        jobs=options.jobs,
     ).labels
-    groups = centroids.pool_rows(vectors, evidence, labels)
+    groups = centroids.centroids_of(vectors, evidence, labels)
     candidates = centroids.likeliest(db, groups, calibration, _CANDIDATES)
     crowd = (known + len(groups)) / _LENIENCY
-    needed = needed_log_ratio(linker.threshold, crowd)
+    needed = needed_log_ratio(options.threshold, crowd)
     matched = _match(candidates, needed, labels[apart])
     people = np.array(
         [matched.get(group) or identities.new_person(db) for group in range(len(groups))]

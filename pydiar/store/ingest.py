@@ -20,7 +20,7 @@ from pydiar.store.database import reading, value, writing
 
 
 @dataclass
-class Intake:
+class Sorted:
     """All by the inputs' own ids."""
 
     new: dict[str, str] = field(default_factory=dict)
@@ -44,14 +44,14 @@ def sort_out(
     tasks: Mapping[str, Task],
     ready: Mapping[str, Diarization],
     threads: int,
-) -> Intake:
+) -> Sorted:
     """Also notes where the files that moved are now."""
     paths = {name: task.source for name, task in tasks.items() if isinstance(task.source, Path)}
     paths |= {
         n: one.source.absolute() for n, one in ready.items() if _has_audio(one) and one.source
     }
-    intake = Intake()
-    found = _digests(folder, paths, intake.failures, threads)
+    inputs = Sorted()
+    found = _digests(folder, paths, inputs.failures, threads)
     found |= {name: digests.of_diarization(ready[name]) for name in ready.keys() - paths.keys()}
     first: dict[str, str] = {}
     copies, otherwise, moves = [], [], {}
@@ -59,14 +59,14 @@ def sort_out(
         for name, digest in sorted(found.items()):
             if (known := _holding(db, digest)) is None:
                 if first.setdefault(digest, name) == name:
-                    intake.new[name] = digest
-                    intake.unlinked.add(digest)
+                    inputs.new[name] = digest
+                    inputs.unlinked.add(digest)
                 else:
                     copies.append(f"{name} is {first[digest]}")
                 continue
             recording, state, stored_name, stored_path, stored_recipe = known
             if state == "waiting":
-                intake.unlinked.add(digest)
+                inputs.unlinked.add(digest)
             if name in paths and os.fsencode(paths[name]) != stored_path:
                 if digests.audio_of(db, recording) is None:
                     moves[recording] = os.fsencode(paths[name])
@@ -79,7 +79,7 @@ def sort_out(
             db.executemany("UPDATE recordings SET path = ?2 WHERE id = ?1", moves.items())
     _warn("copies of one recording are kept once", copies)
     _warn("stored with other options, and not done again until `pydiar store remove`", otherwise)
-    return intake
+    return inputs
 
 
 def keep(db: Connection, digest: str, recipe: str, one: Diarization) -> None:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.audio import AudioSource
 from pydiar.linking.calibrated import needed_log_ratio, probability
-from pydiar.linking.linker import person_id
-from pydiar.pipelines.options import Options, Settings, settle
+from pydiar.linking.collection import person_id
+from pydiar.pipelines.options import Options, Settings
+from pydiar.pipelines.presets import build, settle
 from pydiar.results.display import talk_times
 from pydiar.results.types import Diarization
 from pydiar.store import (
@@ -105,14 +106,15 @@ class People:
         if not name.strip():
             raise InputError("a voice must be enrolled under a name")
         settings = replace(self._settings(), speakers=(1, 1))
-        one, prints = extraction.hear_clip(settings, sample, rate)
+        one, table = extraction.embed_clip(settings, sample, rate)
         digest = digests.look_at(one.source, None).digest if one.source else ""
         database.create(self.folder)
+        embeddings.adopt_format1(self.folder, build(settings))
         with writing(self.folder) as db:
             if identities.look_up(db, name):
                 person = identities.require_remembered(db, name)
             else:
-                person = _owner_of_sample(db, _matches(db, prints, None, 1)[0], name)
+                person = _owner_of_sample(db, _matches(db, table, None, 1)[0], name)
                 identities.set_name(db, person, name)
             recording = records.insert(db, "sample", None, digest, "", one)
             corrections.assign(db, records.clusters(db, recording), person)
@@ -126,20 +128,21 @@ class People:
         A short clip is taken for one voice, unless its parts are known as different people.
         """
         settings = self._settings()
-        one, prints = extraction.hear_clip(settings, clip, rate)
-        found = self._voices(one, prints, threshold)
-        short = len(prints.speakers) > 1 and prints.seconds.sum() < _SHORT_CLIP_S
+        embeddings.adopt_format1(self.folder, build(settings))
+        one, table = extraction.embed_clip(settings, clip, rate)
+        found = self._voices(one, table, threshold)
+        short = len(table.speakers) > 1 and table.seconds.sum() < _SHORT_CLIP_S
         if short and sum(match.id is not None for match in found) < 2:
-            whole = extraction.hear_clip(replace(settings, speakers=(1, 1)), clip, rate)
+            whole = extraction.embed_clip(replace(settings, speakers=(1, 1)), clip, rate)
             return self._voices(*whole, threshold)
         return found
 
     def _voices(
-        self, one: Diarization, prints: Voiceprints, threshold: float | None
+        self, one: Diarization, table: SpeakerTable, threshold: float | None
     ) -> Sequence[Match]:
         with reading(self.folder) as db:
             matches = dict(
-                zip(prints.speakers, _matches(db, prints, threshold, _FIND_LENIENCY), strict=True)
+                zip(table.speakers, _matches(db, table, threshold, _FIND_LENIENCY), strict=True)
             )
         found: dict[str, Match] = {}
         for speaker, seconds in talk_times(one.turns).items():
@@ -187,7 +190,7 @@ class People:
         return person_id(target)
 
     def forget(self, person: str) -> None:
-        """Erases their voiceprints, samples and name from the store's file. Their turns stay."""
+        """Erases their embeddings, samples and name from the store's file. Their turns stay."""
         with writing(self.folder) as db:
             corrections.forget(db, identities.require(db, person))
         database.scrub(self.folder)
@@ -214,12 +217,12 @@ def _turns(db: Connection, recording: int, label: str) -> tuple[Turn, ...]:
 
 
 def _matches(
-    db: Connection, prints: Voiceprints, threshold: float | None, leniency: float
+    db: Connection, table: SpeakerTable, threshold: float | None, leniency: float
 ) -> list[Match]:
-    embeddings.require_fit(db, prints)
+    embeddings.require_fit(db, table.space_id)
     calibration, known = embeddings.adapted_calibration(db), identities.count(db)
-    evidence = calibration.evidence(prints.seconds)
-    rows = centroids.pool_rows(prints.vectors, evidence, np.arange(len(evidence)))
+    evidence = calibration.evidence(table.seconds)
+    rows = centroids.centroids_of(table.embeddings, evidence, np.arange(len(evidence)))
     candidates = centroids.likeliest(db, rows, calibration, 1)
     people, ratios = candidates.people[:, 0], candidates.log_ratios[:, 0] + np.log(leniency)
     sure = ratios >= needed_log_ratio(threshold, known)

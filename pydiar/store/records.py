@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pydiar.core.speakers import Voiceprints
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.io.folders import safe_id
 from pydiar.io.limits import MAX_HOURS
-from pydiar.linking.linker import renamed
+from pydiar.linking.collection import renamed
 from pydiar.results.display import talk_times
 from pydiar.results.types import Diarization
 from pydiar.store import embeddings, identities, validation
@@ -49,8 +49,8 @@ def insert(
     )
     recording = int(cursor.lastrowid or 0)
     set_turns(db, recording, one)
-    if one.voiceprints and one.turns:
-        embeddings.save(db, recording, one.voiceprints)
+    if one.speaker_table and one.turns:
+        embeddings.save(db, recording, one.speaker_table)
     return recording
 
 
@@ -119,8 +119,8 @@ def clusters(db: Connection, recording: int) -> list[Cluster]:
     return list(map(Cluster._make, rows))
 
 
-def heard_clusters(db: Connection, recording: int) -> list[int]:
-    """The ids of those that have a voiceprint, in the order of the voiceprints' rows."""
+def embedded_clusters(db: Connection, recording: int) -> list[int]:
+    """The ids of those that have an embedding, in the order of the embeddings' rows."""
     query = (
         "SELECT id FROM clusters JOIN voiceprints ON cluster = id WHERE recording = ? ORDER BY id"
     )
@@ -161,10 +161,10 @@ def _are_timely(turns: Iterable[Turn]) -> bool:
 
 
 def load(db: Connection, recordings: Iterable[int]) -> list[Diarization]:
-    """With the voiceprints that there are: a forgotten person has none."""
-    space = fact(db, "space")
+    """With the embeddings that there are: a forgotten person has none."""
+    ids = fact(db, "space"), fact(db, "jfa")
     return [
-        replace(load_turns(db, recording), voiceprints=embeddings.load(db, recording, space))
+        replace(load_turns(db, recording), speaker_table=embeddings.load(db, recording, *ids))
         for recording in recordings
     ]
 
@@ -174,26 +174,26 @@ def load_named(db: Connection, recordings: Sequence[int]) -> dict[str, Diarizati
     results = {}
     for recording, one in zip(recordings, load(db, recordings), strict=True):
         rows = clusters(db, recording)
-        whole = one.voiceprints is not None and len(one.voiceprints.speakers) == len(rows)
-        if not whole:  # `renamed` takes the labels from the voiceprints.
+        whole = one.speaker_table is not None and len(one.speaker_table.speakers) == len(rows)
+        if not whole:  # `renamed` takes the labels from the embeddings.
             labels = tuple(row.label for row in rows)
-            one = replace(one, voiceprints=Voiceprints(labels, np.empty(0), np.empty(0), ""))
+            one = replace(one, speaker_table=SpeakerTable(labels, np.empty(0), np.empty(0), ""))
         names = [identities.shown(row.person, row.name) for row in rows]
         one = renamed(one, names, [row.confidence for row in rows])
-        results[one.recording] = one if whole else replace(one, voiceprints=None)
+        results[one.recording] = one if whole else replace(one, speaker_table=None)
     return results
 
 
 def _labelled(one: Diarization) -> Diarization:
-    """With one row of voiceprints per speaker, under labels that follow the rows."""
-    prints = one.voiceprints
-    if prints is None or not one.turns:
+    """With one row of embeddings per speaker, under labels that follow the rows."""
+    table = one.speaker_table
+    if table is None or not one.turns:
         return one
-    longest = {prints.speakers[row]: row for row in np.argsort(prints.seconds).tolist()}
-    if not (longest.keys() >= set(one.speakers) and np.isfinite(prints.vectors).all()):
-        raise InputError(f"{one.recording}: each speaker needs a voiceprint of finite numbers")
+    longest = {table.speakers[row]: row for row in np.argsort(table.seconds).tolist()}
+    if not (longest.keys() >= set(one.speakers) and np.isfinite(table.embeddings).all()):
+        raise InputError(f"{one.recording}: each speaker needs an embedding of finite numbers")
     rows = sorted(longest[speaker] for speaker in one.speakers)
-    labels: Mapping[str, str] = {prints.speakers[row]: f"S{n}" for n, row in enumerate(rows, 1)}
+    labels: Mapping[str, str] = {table.speakers[row]: f"S{n}" for n, row in enumerate(rows, 1)}
 
     def relabel(turns: Iterable[Turn]) -> tuple[Turn, ...]:
         return tuple(Turn(start, end, labels[speaker]) for start, end, speaker in turns)
@@ -202,12 +202,5 @@ def _labelled(one: Diarization) -> Diarization:
         one,
         turns=relabel(one.turns),
         leading_turns=one.leading_turns and relabel(one.leading_turns),
-        voiceprints=replace(
-            prints,
-            speakers=tuple(labels.values()),
-            vectors=prints.vectors[rows],
-            seconds=prints.seconds[rows],
-            factors=None if prints.factors is None else prints.factors[rows],
-            counts=None if prints.counts is None else prints.counts[rows],
-        ),
+        speaker_table=replace(table.take(rows), speakers=tuple(labels.values())),
     )

@@ -5,27 +5,27 @@ from collections.abc import Sequence, Set
 from sqlite3 import Connection
 
 from pydiar._utils.arrays import Ints
-from pydiar.linking.linker import Linker
+from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.types import Change
 from pydiar.store import identities, records
 from pydiar.store.records import Cluster
 
 
-def relink(db: Connection, linker: Linker) -> list[Change]:
+def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
     """Recordings that wait get their ids too, which is no change."""
     ids = records.in_state(db, "linked", "waiting", "sample")
     recordings = records.load(db, ids)
     names, clusters = [], []
     for recording, one in zip(ids, recordings, strict=True):
         for cluster in records.clusters(db, recording):
-            if one.voiceprints and cluster.label in one.voiceprints.speakers:
+            if one.speaker_table and cluster.label in one.speaker_table.speakers:
                 names.append(one.recording)
                 clusters.append(cluster)
     # Until it has a person, a cluster is a new one, apart from those that `_people` makes.
     clusters = [one._replace(person=one.person or -len(clusters) - one.id) for one in clusters]
-    links = linker.link(recordings)
+    links = pipeline.link(recordings)
     people = _people(clusters, links.labels.tolist(), identities.guarded(db))
-    _undo_clashes(people, clusters, linker.apart(recordings))
+    _undo_clashes(people, clusters, pipeline.cannot_link(recordings))
 
     fresh = {person: identities.new_person(db) for person in dict.fromkeys(people) if person < 0}
     changes, touched = [], set()

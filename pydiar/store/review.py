@@ -8,7 +8,7 @@ import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints
 from pydiar.linking.calibrated import probability
-from pydiar.linking.linker import talking_at_once
+from pydiar.linking.collection import talking_at_once
 from pydiar.store import centroids, embeddings, identities, records
 from pydiar.store.validation import to_rows
 
@@ -17,7 +17,7 @@ _WORTH_ASKING = 0.1
 _PEOPLE_COMPARED = 2000
 
 
-class Doubt(NamedTuple):
+class ReviewItem(NamedTuple):
     """Whether a cluster is its `person`'s or, with no cluster, whether `other` is `person`."""
 
     same: float
@@ -32,13 +32,13 @@ class Doubt(NamedTuple):
         return self.same if self.cluster is None else 1 - self.same
 
 
-def doubts(db: Connection, most: int) -> list[Doubt]:
+def review_items(db: Connection, most: int) -> list[ReviewItem]:
     """The likeliest mistakes first."""
     found = [*_unsure_links(db, most), *_near_misses(db, most)]
     return sorted(found, key=lambda doubt: -doubt.risk)[:most]
 
 
-def _unsure_links(db: Connection, most: int) -> Iterator[Doubt]:
+def _unsure_links(db: Connection, most: int) -> Iterator[ReviewItem]:
     rows = db.execute(
         "SELECT id, person, confidence, seconds, vector,"
         " (SELECT count(*) FROM clusters AS kin WHERE kin.person = clusters.person)"
@@ -50,16 +50,16 @@ def _unsure_links(db: Connection, most: int) -> Iterator[Doubt]:
         return
     clusters, people, confidence, seconds, vectors, kin = zip(*rows, strict=True)
     evidence = embeddings.base_calibration(db).evidence(np.array(seconds))
-    own = centroids.pool_rows(to_rows(vectors), evidence, np.arange(len(rows)))
+    own = centroids.centroids_of(to_rows(vectors), evidence, np.arange(len(rows)))
     others, chances = _runners_up(db, own, np.array(people))
     for row, person in enumerate(people):
         # Two clusters that have only each other are one doubt.
         if kin[row] > 2 or (kin[row] == 2 and person not in people[:row]):
             other = int(others[row]) if chances[row] >= _WORTH_ASKING else None
-            yield Doubt(confidence[row], person, other, clusters[row])
+            yield ReviewItem(confidence[row], person, other, clusters[row])
 
 
-def _near_misses(db: Connection, most: int) -> Iterator[Doubt]:
+def _near_misses(db: Connection, most: int) -> Iterator[ReviewItem]:
     rows = db.execute(
         "SELECT person FROM clusters WHERE person AND id IN (SELECT cluster FROM voiceprints)"
         " GROUP BY person ORDER BY sum(talk) DESC LIMIT ?",
@@ -78,10 +78,10 @@ def _near_misses(db: Connection, most: int) -> Iterator[Doubt]:
         if (
             (one, other) not in asked
             and not {one, other} <= guarded
-            and not _heard_together(db, one, other)
+            and not _talk_at_once(db, one, other)
         ):
             asked.add((one, other))
-            yield Doubt(float(chances[row]), one, other)
+            yield ReviewItem(float(chances[row]), one, other)
 
 
 def _runners_up(db: Connection, pooled: Floats, people: Ints) -> tuple[Ints, Floats]:
@@ -91,7 +91,7 @@ def _runners_up(db: Connection, pooled: Floats, people: Ints) -> tuple[Ints, Flo
     return candidates.people[other], probability(candidates.log_ratios[other], identities.count(db))
 
 
-def _heard_together(db: Connection, one: int, other: int) -> bool:
+def _talk_at_once(db: Connection, one: int, other: int) -> bool:
     theirs = "SELECT recording FROM clusters WHERE person = ?"
     for (recording,) in db.execute(f"{theirs} INTERSECT {theirs}", (one, other)):
         person = {cluster.label: cluster.person for cluster in records.clusters(db, recording)}

@@ -101,7 +101,7 @@ def to_rows(blobs: Sequence[bytes], each: int = 1) -> Floats:
     """Every blob holds `each` rows."""
     size = len(blobs[0])
     even = all(len(blob) == size for blob in blobs)
-    require(even and size and each and size % (4 * each) == 0, "voiceprints")
+    require(even and size and each and size % (4 * each) == 0, "embeddings")
     values = np.frombuffer(b"".join(blobs), "<f4")
-    require(float(np.vdot(values, values)) < _LARGEST**2, "voiceprints")
+    require(float(np.vdot(values, values)) < _LARGEST**2, "embeddings")
     return values.reshape(len(blobs) * each, -1)

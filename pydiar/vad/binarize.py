@@ -1,23 +1,24 @@
-"""From the activity network's log odds to where people speak."""
+"""From the VAD network's logits to where people speak."""
 
-from pydiar._utils.arrays import Floats, Mask
-from pydiar.core.timeline import FRAME_RATE, runs
-from pydiar.models.convnet import STEP
+from dataclasses import dataclass
 
-CLEAR_ODDS = 2.0
-"""Speech that is clear enough to learn a voice from."""
-_SPEECH_ODDS = 1.2
-_SURE_ODDS = 4.0
-"""A stretch counts as speech only if the network is this sure of some part of it."""
-_LONGEST_PAUSE_S = 0.7
+from pydiar._utils.arrays import Mask
+from pydiar.core.config import VadConfig
+from pydiar.core.timeline import FRAME_RATE, STEP, runs
+from pydiar.features.base import Features
 
 
-def speech_frames(odds: Floats, frames: int) -> Mask:
-    """`odds` has the network's rows. A pause inside a turn counts as speech."""
-    speech = odds[:, 0] > _SPEECH_ODDS
-    for start, end in runs(speech):
-        speech[start:end] = odds[start:end, 0].max() > _SURE_ODDS
-    for start, end in runs(~speech):
-        if start > 0 and end < len(speech):
-            speech[start:end] = (end - start) * STEP <= _LONGEST_PAUSE_S * FRAME_RATE
-    return speech.repeat(STEP)[:frames]
+@dataclass(frozen=True)
+class Binarizer:
+    config: VadConfig
+
+    def __call__(self, features: Features) -> Mask:
+        logits, config = features.vad_logits[:, 0], self.config
+        speech = logits > config.speech_logit
+        for start, end in runs(speech):
+            speech[start:end] = logits[start:end].max() > config.peak_logit
+        longest_pause = config.longest_pause_seconds * FRAME_RATE
+        for start, end in runs(~speech):
+            if start > 0 and end < len(speech):
+                speech[start:end] = (end - start) * STEP <= longest_pause
+        return speech.repeat(STEP)[: features.frames]

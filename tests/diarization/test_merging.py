@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from pydiar import _core
-from pydiar.diarization.merging import MERGE_WEIGHTS, Merge, merged
+from pydiar.core.config import ClusteringConfig
+
+MERGE_WEIGHTS = np.array(ClusteringConfig().merge_weights)
 
 
 def oracle_cues(sums, rows, voices, changes, unsteadiness):
@@ -42,14 +44,3 @@ def test_every_merge_is_the_likeliest_by_numpy(count, size):
             values[kept] += values[gone]
         left.remove(gone)
     assert len(left) == 1
-
-
-@pytest.mark.parametrize(
-    ("speakers", "expected"), [((1, 9), [0, 0, 1]), ((3, 9), [0, 1, 2]), ((1, 1), [0, 0, 0])]
-)
-def test_merging_stops_at_the_first_unlikely_merge_within_the_range(speakers, expected):
-    offered = [
-        Merge(np.array([0, 1, 2]), (0, 1), np.empty(0), True),
-        Merge(np.array([0, 0, 2]), (0, 2), np.empty(0), False),
-    ]
-    assert merged(np.arange(3), offered, speakers).tolist() == expected

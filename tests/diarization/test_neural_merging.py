@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 
-from pydiar.core.calibration import unit
-from pydiar.diarization.initial import Draft
-from pydiar.diarization.neural_merging import merge_voices
+from pydiar._utils.arrays import unit
+from pydiar.core.config import Config
+from pydiar.core.job import Job
+from pydiar.core.timeline import WINDOW
+from pydiar.diarization.initial import InitialClusters
+from pydiar.diarization.neural_merging import NeuralMerger
 from pydiar.diarization.resegmentation import Speech
-from pydiar.embedding.chunks import Sample
+from pydiar.embedding.chunks import ChunkEmbedder
 from pydiar.embedding.onnx import CHUNK
-from pydiar.embedding.windows import ROW
+from pydiar.features.base import Features
 
 
 class Reader:
@@ -30,13 +33,18 @@ class Reader:
 
 
 def merged(cast, rows, reader, speakers=(1, 99)):
-    """The draft's own points tell nobody apart, so the embedder decides."""
+    """The windows' own vectors tell nobody apart, so the embedder decides."""
     labels = np.arange(len(cast)).repeat(rows)
     points = np.eye(len(cast), dtype=np.float32)[labels] * 3
     speech = Speech(points, np.ones(len(labels), np.float32), np.zeros(len(labels), bool))
-    draft = Draft._make([np.arange(len(labels)), speech, None, labels, 0, None])
-    sample = Sample(reader, np.uint8(cast)[labels].repeat(ROW)[:, None], 1)
-    found = merge_voices(draft, np.zeros((2 * len(labels), 3), np.float32), sample, speakers)
+    initial = InitialClusters(np.arange(len(labels)), speech, None, labels, 0, None)
+    extras = {
+        "fbank": np.uint8(cast)[labels].repeat(WINDOW)[:, None],
+        "local_speakers": np.zeros((2 * len(labels), 3), np.float32),
+    }
+    merger, job = NeuralMerger(Config().clustering, ChunkEmbedder(reader, Config())), Job()
+    found = merger(initial, Features(0, None, None, None, extras=extras), job, speakers)
+    sample = job.cache["chunks"]
     return found[np.unique(labels, return_index=True)[1]].tolist(), sample
 
 

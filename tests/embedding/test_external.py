@@ -66,7 +66,7 @@ def test_zeros_link_to_nobody():
 def test_labels_and_batches_as_other_tools_give_them():
     one = with_embeddings("a b", [(2, 3, 0), (0, 2, 0)], {0: [[3, 4]], 1: [[0, 0]]}, model="m")
     assert (one.recording, one.turns) == ("a_b", ((0, 3, "0"),))
-    np.testing.assert_allclose(one.voiceprints.vectors, [[0.6, 0.8]])
+    np.testing.assert_allclose(one.speaker_table.embeddings, [[0.6, 0.8]])
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,17 @@ import pytest
 import soundfile
 
 import pydiar
-from pydiar._utils.arrays import moving_means, quantile, stacked
-from pydiar.core.calibration import unit
-from pydiar.diarization.initial import draft
-from pydiar.embedding.windows import ROW, Voices, mean_bands, spread
-from pydiar.features.frontend import hear
+from pydiar._utils.arrays import moving_means, quantile, stacked, unit
+from pydiar.core.timeline import WINDOW
+from pydiar.diarization.initial import initial_clusters
+from pydiar.embedding.windows import WindowEmbeddings, mean_fbank, spread
+from pydiar.features.frontend import BuiltinExtractor
 from pydiar.features.packed import NOTCH, pack
 from pydiar.models.model import load_model
-from pydiar.vad.binarize import speech_frames
+from pydiar.vad.binarize import Binarizer
+
+CONFIG = load_model().configs["fast"]
+extract = BuiltinExtractor(CONFIG.features, load_model().vad)
 
 
 def test_packing_rounds_to_the_nearest_notch_and_saturates():
@@ -46,9 +49,11 @@ def test_a_quantile_equals_numpys(count, share):
 
 
 def voices_in(bands, network=None):
-    rows = np.arange(len(bands) // ROW)
-    levels, clean = mean_bands(bands, rows, 1), np.ones(len(rows), bool)
-    return Voices(network or load_model().voice, bands, rows, levels, clean, 1)
+    rows = np.arange(len(bands) // WINDOW)
+    levels, clean = mean_fbank(bands, rows, 1), np.ones(len(rows), bool)
+    return WindowEmbeddings(
+        network or load_model().embedder, CONFIG.embedding, bands, rows, levels, clean, 1
+    )
 
 
 def voice_in(bands):
@@ -73,21 +78,25 @@ class Counter:
 
 
 def test_no_row_is_heard_twice_and_all_that_were_heard_count():
-    voices = voices_in(np.zeros((400 * ROW, 64), np.uint8), network := Counter())
+    voices = voices_in(np.zeros((400 * WINDOW, 64), np.uint8), network := Counter())
     assert voices.of_groups([np.arange(200), np.arange(200, 210)], [40, 40]).tolist() == [
         [40],
         [10],
     ]
-    speakers = [np.arange(200 * ROW), np.arange(200 * ROW, 220 * ROW + 3), np.empty(0, int)]
+    speakers = [
+        np.arange(200 * WINDOW),
+        np.arange(200 * WINDOW, 220 * WINDOW + 3),
+        np.empty(0, int),
+    ]
     assert voices.of_speakers(speakers).tolist() == [[152], [20], [0]]
     assert voices.of_groups([np.arange(200)], [40]).tolist() == [[152]]
-    assert network.frames == 172 * ROW
-    assert voices.of_all().sum() == 400 == network.frames // ROW
+    assert network.frames == 172 * WINDOW
+    assert voices.of_all().sum() == 400 == network.frames // WINDOW
 
 
 def test_a_voice_is_nearest_to_itself_on_another_day(shared):
     def voice(path):
-        bands = hear([soundfile.read(path, 20 * 16_000, dtype="float32")[0]], None).bands
+        bands = extract([soundfile.read(path, 20 * 16_000, dtype="float32")[0]], False).fbank
         return voice_in(bands)
 
     takes = [sorted(person.iterdir()) for person in sorted((shared / "voices/dev").iterdir())]
@@ -118,9 +127,9 @@ def test_music_is_noticed_and_mixes_up_no_voices(shared, level, unsteadiness):
         tune = (np.sin(2 * np.pi * partials * time).sum(axis=1) * np.exp(-6 * time)).ravel()
         turn += level * tune / tune.std()
 
-    heard = hear([audio.ravel()], load_model().activity)
-    drafted = draft(load_model(), heard, speech_frames(heard.odds, len(heard.cepstra)), 1)
-    assert drafted.unsteadiness == pytest.approx(unsteadiness, abs=0.1)
+    features = extract([audio.ravel()])
+    initial = initial_clusters(load_model(), CONFIG, features, Binarizer(CONFIG.vad)(features), 1)
+    assert initial.unsteadiness == pytest.approx(unsteadiness, abs=0.1)
     truth = {"audio": [(12 * k, 12 * k + 10, "ab"[k % 2]) for k in range(8)]}
     result = pydiar.diarize(audio.ravel(), rate=16_000, speakers=2)
     assert pydiar.score(truth, result).confusion < 0.03

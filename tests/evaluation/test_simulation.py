@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from pydiar.core.calibration import unit
+from pydiar._utils.arrays import unit
 from pydiar.evaluation.simulation import Collection, draw_collection
 from pydiar.results.display import talk_times
 
 
-def test_voiceprints_have_the_spread_measured_on_meet56ch():
+def test_embeddings_have_the_spread_measured_on_meet56ch():
     collection = draw_collection(2000)
     first, second = np.triu_indices(2000, 1)
     vectors = unit(collection.vectors)

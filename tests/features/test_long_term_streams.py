@@ -3,13 +3,13 @@ import pytest
 from scipy import fft, linalg, ndimage
 
 from pydiar import _core
-from pydiar._utils.chunking import pieces
+from pydiar._utils.chunking import chunks
 from pydiar.features import fdlp, modulation
 from pydiar.features.spectrum import Filterbank, mel_filters
 
 
 def rows_of(stream, samples, size=2 * fdlp.UNIT):
-    return np.vstack([stream(p) for p in pieces([samples], size, modulation.MARGIN, fdlp.UNIT)])
+    return np.vstack([stream(p) for p in chunks([samples], size, modulation.MARGIN, fdlp.UNIT)])
 
 
 @pytest.fixture(scope="module")

@@ -34,9 +34,9 @@ def test_overlap_and_brief_speakers_are_left_out():
 
 def test_only_the_factors_are_replaced_and_jobs_change_nothing(tmp_path):
     model = train(EXAMPLES, REFERENCE, tmp_path / "own.npz", jobs=1)
-    assert model.activity is load_model().activity
+    assert model.vad is load_model().vad
     assert model.jfa.rank == load_model().jfa.rank
-    assert model.fingerprint != load_model().fingerprint
+    assert model.jfa_id != load_model().jfa_id
     for other in load_model(tmp_path / "own.npz"), train(EXAMPLES, REFERENCE, jobs=3):
         np.testing.assert_equal(other.jfa.to_arrays(), model.jfa.to_arrays())
 
@@ -89,7 +89,7 @@ def test_a_bad_recording_is_listed_and_the_rest_are_learned(tmp_path):
     assert result.exit_code == 1
     assert "monday.mp3" in result.stderr
     with pytest.warns(PydiarWarning, match="left out .*monday.mp3"):
-        assert train(folder, REFERENCE).fingerprint == load_model(tmp_path / "own.npz").fingerprint
+        assert train(folder, REFERENCE).jfa_id == load_model(tmp_path / "own.npz").jfa_id
 
 
 @pytest.mark.parametrize(

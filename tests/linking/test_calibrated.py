@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from pydiar._utils.arrays import run_means, sums_by_label
-from pydiar.core.calibration import Calibration, fidelity, pooling_weight, unit
+from pydiar._utils.arrays import run_means, sums_by_label, unit
+from pydiar.core.calibration import Calibration, fidelity, pooling_weight
 from pydiar.linking.calibrated import centre, link_by_probability, pooled
 
 
-def voiceprints(people, seconds, shared=0.1, seed=0):
+def embeddings(people, seconds, shared=0.1, seed=0):
     """Drawn as the calibration describes them, with `shared` of their power in common."""
     rng = np.random.default_rng(seed)
     common, *own = unit(rng.standard_normal((people.max() + 2, 132)))
@@ -24,20 +24,20 @@ def linked(vectors, seconds, recordings):
 @pytest.mark.parametrize("shared", [0.1, 0.5])
 def test_a_shared_channel_merges_no_strangers(shared):
     people, seconds = np.arange(120) % 30, np.full(120, 90.0)
-    links = linked(voiceprints(people, seconds, shared), seconds, np.arange(120) // 3)
+    links = linked(embeddings(people, seconds, shared), seconds, np.arange(120) // 3)
     np.testing.assert_array_equal(links.labels, people)
 
 
 @pytest.mark.parametrize("hosts", [1, 2])
 def test_the_hosts_of_every_episode_stay_whole(hosts):
     people, seconds = np.arange(100) % hosts, np.full(100, 200.0)
-    links = linked(voiceprints(people, seconds), seconds, np.arange(100) // hosts)
+    links = linked(embeddings(people, seconds), seconds, np.arange(100) // hosts)
     np.testing.assert_array_equal(links.labels, people)
 
 
 def test_more_speech_gives_more_confidence_and_none_gives_no_link():
     seconds = np.array([100, 100, 100, 15, 0.0])
-    links = linked(voiceprints(np.zeros(5, int), seconds), seconds, np.arange(5))
+    links = linked(embeddings(np.zeros(5, int), seconds), seconds, np.arange(5))
     assert links.labels.tolist() == [0, 0, 0, 0, 1]
     assert 0.5 < links.confidence[3] < links.confidence[:3].min()
 
@@ -45,7 +45,7 @@ def test_more_speech_gives_more_confidence_and_none_gives_no_link():
 def test_a_higher_threshold_never_finds_fewer_people():
     rng = np.random.default_rng(1)
     people, seconds = rng.integers(40, size=150), rng.lognormal(2.5, 1, 150)
-    vectors = voiceprints(people, seconds)
+    vectors = embeddings(people, seconds)
     counts = [
         link_by_probability(vectors, seconds, Calibration(), threshold=threshold).labels.max()
         for threshold in (0.01, 0.5, 0.9999)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pydiar import _core
-from pydiar.models.convnet import STEP, Layer, Network
+from pydiar.models.convnet import STEP, ConvNet, Layer
 
 
 def convolve(frames, weights, bias, stride, dilation, residual, rectify):
@@ -19,7 +19,7 @@ def random_layer(rng, outputs, taps, inputs, stride=1, dilation=1, residual=Fals
 
 
 def random_network(rng):
-    return Network(
+    return ConvNet(
         [
             random_layer(rng, 9, 4, 5, stride=4),
             random_layer(rng, 9, 3, 9, dilation=2, residual=True),
@@ -64,14 +64,14 @@ def test_rows_are_centred_whatever_the_length(frames):
 def test_arrays_hold_the_network():
     rng = np.random.default_rng(0)
     network, audio = random_network(rng), rng.standard_normal((99, 5))
-    restored = Network.from_arrays(network.to_arrays())
+    restored = ConvNet.from_arrays(network.to_arrays())
     np.testing.assert_allclose(restored(audio), network(audio), atol=0.01)
 
 
 def test_layers_that_do_not_fit_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="fit together"):
-        Network([random_layer(rng, 4, 8, 5, stride=8), random_layer(rng, 2, 1, 3)])
+        ConvNet([random_layer(rng, 4, 8, 5, stride=8), random_layer(rng, 2, 1, 3)])
     with pytest.raises(ValueError, match="residual"):
         _core.Convolution(np.ones((2, 1, 3)), np.ones(2), residual=True)
     with pytest.raises(ValueError, match="time x inputs"):

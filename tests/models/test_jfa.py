@@ -70,7 +70,7 @@ def test_rows_are_the_projections_of_runs_of_frames(count, step):
     both = np.concatenate([jfa.speaker_loadings, jfa.session_loadings], axis=2)
     each = np.tensordot(oracle.posteriors(jfa.ubm, frames)[0][..., None] * scaled, both)
     expected = np.add.reduceat(each, np.arange(0, count, step))
-    found = jfa.rows(frames + shift, shift, step)
+    found = jfa.projections(frames + shift, shift, step)
     assert found.shape == expected.shape
     assert np.linalg.norm(found - expected) <= 0.03 * np.linalg.norm(expected)
 
@@ -87,12 +87,12 @@ def test_rows_check_their_arguments():
         ),
     ):
         with pytest.raises(ValueError, match=r"must|differ"):
-            model.rows(np.zeros((9, dimensions)), np.zeros(6), step)
+            model.projections(np.zeros((9, dimensions)), np.zeros(6), step)
 
 
 def test_frame_axes_make_a_frames_precision_diagonal_and_survive_pickling():
     jfa = oracle.random_jfa(np.random.default_rng(6))
-    jfa.rows(np.zeros((9, 6)), np.zeros(6))
+    jfa.projections(np.zeros((9, 6)), np.zeros(6))
     both = np.concatenate([jfa.speaker_loadings, jfa.session_loadings], axis=2)
     expected = oracle.precision(both, jfa.ubm.weights) - np.eye(7)
     axes = pickle.loads(pickle.dumps(jfa)).frame_axes

@@ -22,15 +22,16 @@ def test_the_shipped_model_is_small_and_has_the_papers_sizes():
 
 def test_saving_loses_nothing(tmp_path):
     load_model().save(tmp_path / "copy")
-    with np.load(SHIPPED) as shipped, np.load(tmp_path / "copy") as copy:
-        np.testing.assert_equal(dict(copy), dict(shipped))
-    assert load_model(tmp_path / "copy").fingerprint == load_model().fingerprint
+    copy = load_model(tmp_path / "copy")
+    for part in "vad", "embedder", "jfa":
+        np.testing.assert_equal(*(getattr(one, part).to_arrays() for one in (copy, load_model())))
+    assert copy.configs == load_model().configs
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"metadata": np.array('{"format": 2}')}, "has format 2"),
+        ({"metadata": np.array('{"format": 3}')}, "has format 3"),
         ({"metadata": np.array([print])}, "Object arrays"),
         ({"activity.bias0": np.zeros(3)}, "one bias per output"),
         ({"activity.bias0": np.full(128, np.nan)}, "finite"),
@@ -75,4 +76,4 @@ def test_absurd_values_give_a_result_or_a_clear_error(tmp_path, name, factor):
         np.savez(tmp_path / "odd.npz", **{**shipped, name: shipped[name].astype("f") * factor})
     with contextlib.suppress(InputError):
         one = pydiar.diarize(EXAMPLE, model=tmp_path / "odd.npz")
-        assert np.isfinite(one.voiceprints.vectors).all()
+        assert np.isfinite(one.speaker_table.embeddings).all()

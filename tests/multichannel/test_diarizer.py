@@ -1,14 +1,15 @@
 """The default preset on several channels, with real voices in simple made-up scenes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 
 import pydiar
-from pydiar.features.frontend import hear
+from pydiar.core.job import Job
 from pydiar.io.audio import open_audio
-from pydiar.models.model import load_model
-from pydiar.multichannel.diarizer import diarize_channels
+from pydiar.pipelines.presets import build, settle
 
 RATE = 16000
 TURNS = [(0.5, 6, 0), (5, 11, 1), (11.5, 17, 0), (15, 22, 1), (22.5, 29, 0), (24, 26, 1)]
@@ -118,10 +119,12 @@ def test_a_sound_to_one_side_of_a_monologue_is_no_speaker(speech, shared, side):
     sound *= 0.02 / sound.std() * (np.arange(len(voice)) // (7 * RATE) % 2)
     audio = open_audio(noisy(voice[:, None] + at(sound, [0, 9]) * side), RATE)
 
-    def one_voice(model, heard, speech, speakers, threads):
-        return np.where([speech, np.zeros_like(speech)], 0, -1)
+    def one_voice(features, speech, job):
+        return np.where([speech, np.zeros_like(speech)], 0, -1), features
 
-    assert diarize_channels(load_model(), audio, None, None, 1, hear, one_voice)[1].max() == 0
+    pipeline = build(settle())
+    diarizer, features = replace(pipeline.diarizer, mono=one_voice), pipeline.frontend(audio)
+    assert diarizer(features, pipeline.vad(features), Job())[0].max() == 0
 
 
 @pytest.mark.parametrize("seconds", [0.005, 0.1, 0.7, 3])

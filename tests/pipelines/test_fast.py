@@ -74,7 +74,7 @@ def test_a_short_clip_has_at_most_one_speaker(samples, preset, seconds):
     result = pydiar.diarize(samples[RATE : int((1 + seconds) * RATE)], rate=RATE, preset=preset)
     assert len(result.speakers) == 1 if seconds >= 1 else len(result.speakers) <= 1
     assert all(0 <= turn.start < turn.end <= seconds for turn in result)
-    assert np.isfinite(result.voiceprints.vectors).all()
+    assert np.isfinite(result.speaker_table.embeddings).all()
 
 
 @pytest.mark.parametrize("level", [0, 0.1])

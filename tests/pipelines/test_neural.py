@@ -12,7 +12,7 @@ import pydiar
 from pydiar import InputError, PydiarError
 from pydiar.cli import main
 from pydiar.io.audio import open_audio
-from pydiar.pipelines.options import settle
+from pydiar.pipelines.presets import build, settle
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -35,8 +35,8 @@ def test_threads_change_nothing(tiny, talk):
         pydiar.diarize(np.tile(talk, 3), rate=16000, embedder=tiny, jobs=jobs) for jobs in (1, 3)
     )
     assert one.turns == three.turns != ()
-    np.testing.assert_array_equal(one.voiceprints.vectors, three.voiceprints.vectors)
-    assert one.voiceprints.vectors.shape == (len(one.speakers), 16)
+    np.testing.assert_array_equal(one.speaker_table.embeddings, three.speaker_table.embeddings)
+    assert one.speaker_table.embeddings.shape == (len(one.speakers), 16)
 
 
 @pytest.mark.parametrize("samples", [0, 1, 170, 1600, 8000, 32000, 4 * 163840 + 1])
@@ -47,7 +47,7 @@ def test_any_length_of_speech_or_silence(tiny, talk, samples):
         clip = np.resize(talk[16000:], samples)
         result = pydiar.diarize(clip, rate=16000, embedder=tiny, speech=speech)
         assert all(turn.end <= samples / 16000 for turn in result)
-        assert np.isfinite(result.voiceprints.vectors).all()
+        assert np.isfinite(result.speaker_table.embeddings).all()
     assert bool(result.turns) == (samples >= 160)
 
 
@@ -57,12 +57,12 @@ def test_a_given_count_holds(tiny, talk, count):
 
 
 @pytest.mark.parametrize("preset", ["fast", "neural", "paper"])
-def test_given_turns_get_voiceprints(tiny, folder, preset):
+def test_given_turns_get_embeddings(tiny, folder, preset):
     options = {"embedder": tiny} if preset == "neural" else {"preset": preset}
     turns = {"a": [(0, 5, "x"), (1, 2, "y"), (3, 3, "z")], "b": []}
-    prints = pydiar.link(folder, turns=turns, **options)["a"].voiceprints
+    prints = pydiar.link(folder, turns=turns, **options)["a"].speaker_table
     assert prints.seconds.tolist() == pytest.approx([4, 1, 0], abs=0.05)
-    assert prints.space.startswith("onnx:") == (preset == "neural")
+    assert prints.space_id == build(settle(**options)).embedder.space_id
     assert prints.speakers[2] not in prints.speakers[:2]
 
 
@@ -70,7 +70,7 @@ def test_a_store_keeps_the_embedders_space_and_calibration(tiny, folder, tmp_pat
     store = tmp_path / "index"
     first = pydiar.link(folder / "a.wav", embedder=tiny, store=store)["a"]
     direct = pydiar.diarize(folder / "a.wav", embedder=tiny)
-    assert first.voiceprints.calibration == direct.voiceprints.calibration
+    assert first.speaker_table.calibration == direct.speaker_table.calibration
     for other in None, tiny_onnx.embedder(tmp_path / "other.onnx", seed=1):
         with pytest.raises(InputError, match="another model"):
             pydiar.link(folder, embedder=other, store=store)

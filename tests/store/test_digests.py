@@ -110,26 +110,26 @@ def other_model(tmp_path):
 
 
 def test_another_model_needs_a_recompute_which_keeps_ids_and_names(heard, audio, other_model, work):
-    before, people, old = turns(heard), heard.people.list(), heard["monday"].voiceprints
+    before, people, old = turns(heard), heard.people.list(), heard["monday"].speaker_table
     shorten(shutil.copy(audio / "monday.wav", audio / "again.wav"))
     with pytest.raises(InputError, match="pydiar store recompute"):
         pydiar.link(audio, store=heard, model=other_model)
     assert not work
     Store(heard, model=other_model).recompute()
     assert (turns(heard), heard.people.list()) == (before, people)
-    assert heard["monday"].voiceprints.space != old.space
-    assert not np.array_equal(heard["monday"].voiceprints.vectors, old.vectors)
+    assert heard["monday"].speaker_table.space_id != old.space_id
+    assert not np.array_equal(heard["monday"].speaker_table.embeddings, old.embeddings)
     assert "john" in pydiar.link(audio, store=heard, model=other_model)["again"].speakers
 
 
-def test_a_recompute_drops_no_voiceprint_unasked(heard, audio):
+def test_a_recompute_drops_no_embedding_unasked(heard, audio):
     before = turns(heard)
     shorten(audio / "monday.wav")
     with pytest.raises(InputError, match=r"gone or changed.*monday\.wav"):
         heard.recompute()
-    assert heard["monday"].voiceprints
+    assert heard["monday"].speaker_table
     heard.recompute(without_missing=True)
-    assert heard["monday"].voiceprints is None
+    assert heard["monday"].speaker_table is None
     assert turns(pydiar.link(store=heard, relink=True)) == before
 
 
@@ -148,6 +148,6 @@ def test_format_1_still_opens(tmp_path, audio):
         "c": ((0, 60, "Grace"), (60, 120, "Ada Lovelace"), (120, 180, "P4")),
     }
     assert [one.id for one in store.people.list() if one.forgotten] == ["P4"]
-    assert store["a"].voiceprints.vectors.shape == (2, 128)
+    assert store["a"].speaker_table.embeddings.shape == (2, 128)
     with pytest.raises(InputError, match="recompute"):
         pydiar.link(audio, store=store)

@@ -26,11 +26,13 @@ def test_a_first_batch_gets_the_ids_of_linking_without_a_store(tmp_path, options
 
 def test_each_recording_keeps_its_own_calibration(tmp_path):
     episodes = [
-        replace(one, voiceprints=replace(one.voiceprints, calibration=Calibration(offset=offset)))
+        replace(
+            one, speaker_table=replace(one.speaker_table, calibration=Calibration(offset=offset))
+        )
         for one, offset in zip(season(3, 9), (0.3, 0.1, 0.2), strict=True)
     ]
     stored = pydiar.link(episodes, store=tmp_path)
-    assert [one.voiceprints.calibration.offset for one in stored.values()] == [0.3, 0.1, 0.2]
+    assert [one.speaker_table.calibration.offset for one in stored.values()] == [0.3, 0.1, 0.2]
 
 
 def test_one_at_a_time_finds_the_same_people_and_changes_nothing_earlier(tmp_path):
@@ -96,11 +98,13 @@ def test_options_for_a_whole_collection_need_a_relink(store, options):
     assert len(pydiar.link(meeting("a", [1, 2]), store=store, **options)) == 3
 
 
-def test_bad_voiceprints_leave_the_store_usable(store):
+def test_bad_embeddings_leave_the_store_usable(store):
     with pytest.raises(InputError, match="recompute"):
         pydiar.link(meeting("d", [1], space="another"), store=store)
     bad = meeting("d", [1])
-    bad = replace(bad, voiceprints=replace(bad.voiceprints, vectors=np.full((1, 128), np.nan)))
+    bad = replace(
+        bad, speaker_table=replace(bad.speaker_table, embeddings=np.full((1, 128), np.nan))
+    )
     with pytest.raises(InputError, match="finite"):
         pydiar.link(bad, store=store)
     assert list(pydiar.link(meeting("e", [1]), store=store)) == ["a", "b", "c", "e"]

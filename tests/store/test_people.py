@@ -79,7 +79,7 @@ def test_forgetting_leaves_no_byte_of_a_voice_or_a_name(tmp_path):
         pydiar.link(episodes[first : first + 10], store=store)
     before = turns(store)
     rows = [
-        one.voiceprints.vectors[one.voiceprints.speakers.index("P1")][:4].tobytes()
+        one.speaker_table.embeddings[one.speaker_table.speakers.index("P1")][:4].tobytes()
         for one in store.values()
         if "P1" in one.speakers
     ]
@@ -152,10 +152,10 @@ def test_a_voice_enrolled_first_is_named_when_it_comes(audio, truth, tmp_path):
     assert johns[0] == johns[1]
 
 
-def test_a_stretch_gets_a_voiceprint_from_the_audio(heard, truth):
+def test_a_stretch_gets_an_embedding_from_the_audio(heard, truth):
     start, end, _ = truth["monday"][0]
-    before = heard["monday"].voiceprints
+    before = heard["monday"].speaker_table
     person = heard.people.assign("monday", "new", time=(start, end))
-    after = heard["monday"].voiceprints
+    after = heard["monday"].speaker_table
     assert after.speakers == (*before.speakers, person)
     assert after.seconds[0] < before.seconds[0]

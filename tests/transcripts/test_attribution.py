@@ -1,4 +1,5 @@
 import copy
+import html
 import json
 
 import numpy as np
@@ -85,8 +86,11 @@ def test_subtitles_in_the_libraries_that_read_them():
     assert [cue.content for cue in cues[:2]] == ["\u2039b\u203aA& B: Ready?", "Bo: Yes, 42 times."]
     assert [cue.start.total_seconds() for cue in cues] == [0.5, 2.3, 7.5]
     captions = webvtt.from_string(result.to_text("vtt"))
-    assert [caption.voice for caption in captions] == ["&lt;b&gt;A&amp; B", "Bo", "Ann"]
-    assert (captions[2].end, captions[2].text) == ("00:00:07.900", "1 &lt; 2 --&gt; good.")
+    assert "<v &lt;b&gt;A&amp; B>" in result.to_text("vtt")
+    # Only newer versions of the library decode the name and the text.
+    assert [html.unescape(caption.voice) for caption in captions] == ["<b>A& B", "Bo", "Ann"]
+    assert (captions[2].end, html.unescape(captions[2].text)) == ("00:00:07.900", "1 < 2 --> good.")
+    assert "1 &lt; 2 --&gt; good." in result.to_text("vtt")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pydiar._utils.chunking import pieces
+from pydiar._utils.chunking import chunks
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -10,7 +10,7 @@ def test_pieces_are_slices_of_the_padded_signal_however_it_arrives(seed):
     signal = rng.standard_normal((rng.integers(1, 300), 2)).astype(np.float32)
     blocks = np.split(signal, np.sort(rng.integers(len(signal), size=4)))
     size, margin = 5 * rng.integers(1, 12), rng.integers(0, 30)
-    found = list(pieces(blocks, size, margin, unit=5))
+    found = list(chunks(blocks, size, margin, unit=5))
     assert np.array_equal(np.hstack([piece.own for piece in found]), signal.T)
     padded = np.pad(signal.T, ((0, 0), (margin, margin + 5)))
     for index, piece in enumerate(found):
@@ -19,4 +19,4 @@ def test_pieces_are_slices_of_the_padded_signal_however_it_arrives(seed):
 
 
 def test_no_blocks_are_no_pieces():
-    assert not list(pieces([], 10, 2, 5))
+    assert not list(chunks([], 10, 2, 5))

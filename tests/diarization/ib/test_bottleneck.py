@@ -3,7 +3,10 @@ import numpy as np
 import pytest
 
 from pydiar import _core
+from pydiar.core.config import BottleneckConfig
 from pydiar.diarization.ib import bottleneck
+
+CONFIG = BottleneckConfig()
 
 
 def grouped_rows(rng, groups, rows, columns=40):
@@ -34,24 +37,24 @@ def test_merges_follow_differences_that_float32_cannot_hold():
 
 def test_stops_at_the_last_count_that_keeps_enough_information():
     rows = np.random.default_rng(1).dirichlet(np.full(50, 0.2), 40)
-    informations = oracle.merges(rows, bottleneck.BETA)[1]
-    expected = 41 - np.count_nonzero(informations / informations[0] >= bottleneck.LEAST_NMI)
+    informations = oracle.merges(rows, CONFIG.beta)[1]
+    expected = 41 - np.count_nonzero(informations / informations[0] >= CONFIG.least_nmi)
     assert 1 < expected < 40
-    assert bottleneck.cluster(rows, (1, 40)).max() + 1 == expected
-    assert bottleneck.cluster(rows, (1, 40), soft_weight=0.3).max() + 1 > expected
-    assert bottleneck.cluster(rows, (1, expected - 1)).max() + 1 == expected - 1
-    assert bottleneck.cluster(rows, (expected + 3, 40)).max() + 1 == expected + 3
+    assert bottleneck.cluster(rows, (1, 40), CONFIG).max() + 1 == expected
+    assert bottleneck.cluster(rows, (1, 40), CONFIG, soft_weight=0.3).max() + 1 > expected
+    assert bottleneck.cluster(rows, (1, expected - 1), CONFIG).max() + 1 == expected - 1
+    assert bottleneck.cluster(rows, (expected + 3, 40), CONFIG).max() + 1 == expected + 3
 
 
 def test_windows_find_the_same_groups(monkeypatch):
     monkeypatch.setattr(bottleneck, "WINDOW", 40)
     rows, truth = grouped_rows(np.random.default_rng(2), 5, 700)
-    assert len(set(zip(bottleneck.cluster(rows, (5, 5)), truth, strict=True))) == 5
-    assert bottleneck.cluster(rows, (60, 60)).max() + 1 == 60
+    assert len(set(zip(bottleneck.cluster(rows, (5, 5), CONFIG), truth, strict=True))) == 5
+    assert bottleneck.cluster(rows, (60, 60), CONFIG).max() + 1 == 60
 
 
 def test_equal_rows_are_one_cluster():
-    assert not bottleneck.cluster(np.full((30, 7), 1 / 7), (1, 10)).any()
+    assert not bottleneck.cluster(np.full((30, 7), 1 / 7), (1, 10), CONFIG).any()
 
 
 @pytest.mark.parametrize("joint", [np.ones(3), np.ones((0, 3)), [[np.nan]], [[-0.1, 0.5]]])

@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
-from pydiar.diarization.ib.diarizer import diarize_streams
+from pydiar.core.config import Config
+from pydiar.diarization.ib import diarizer
 from pydiar.diarization.ib.relevance import Stream
+
+
+def diarize_streams(streams, speech, *options):
+    return diarizer.diarize_streams(streams, speech, Config(), *options)
 
 
 def conversation(rng, speakers, turns):
