@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from threadpoolctl import threadpool_limits
-
+from pydiar._utils.blas import blas_threads
+from pydiar._utils.progress import Progress
 from pydiar._utils.system import usable_jobs
 from pydiar.errors import InputError, SkippedInput
 from pydiar.execution.runner import Outcome, collect
@@ -48,7 +48,7 @@ def diarize(
         ((recording, task),) = tasks.items()
     else:
         recording, task = samples_task(open_audio(audio, rate), speech)
-    with threadpool_limits(1):
+    with blas_threads(1):
         return summarize(settings, recording, replace(task, threads=usable_jobs(jobs)))
 
 
@@ -59,7 +59,7 @@ def diarize_all(
     tracks: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
-    progress: bool = False,
+    progress: Progress = False,
     **options: Unpack[Options],
 ) -> Archive:
     """Diarizes files and folders without linking: a speaker's name holds in one recording only."""
@@ -81,7 +81,7 @@ def link(
     tracks: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
-    progress: bool = False,
+    progress: Progress = False,
     **options: Unpack[Options],
 ) -> Archive:
     """Who spoke when in files, folders or diarizations, with one id per person throughout.
@@ -105,7 +105,7 @@ def link(
     archive = _summarize_all(pipeline.settings, tasks, ready, jobs, executor, progress)
     recordings = list(archive.values())
     try:
-        with threadpool_limits(usable_jobs(jobs)):
+        with blas_threads(usable_jobs(jobs)):
             linked = with_people(recordings, pipeline.link(recordings))
     except KeyboardInterrupt:
         raise Interrupted(archive) from None
@@ -118,7 +118,7 @@ def _summarize_all(
     ready: dict[str, Diarization],
     jobs: int | None,
     executor: Executor | None,
-    progress: bool,
+    progress: Progress,
 ) -> Archive:
     outcomes: list[Outcome[Diarization]] = []
 

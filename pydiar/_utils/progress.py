@@ -1,16 +1,25 @@
-"""A progress bar, where there is a terminal to draw it on."""
+"""Progress, for the caller's function or as a bar on a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
+from pydiar.errors import InputError
+
+Progress: TypeAlias = bool | Callable[[int, int], object]
+"""Whether to draw a bar, or a function to call with the steps that are done and their total."""
 Report: TypeAlias = Callable[[str, int, int], None]
 """Takes the stage's name, how many of its steps are done, and how many it has."""
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> Iterator[Report]:
+def progress_bar(wanted: Progress) -> Iterator[Report]:
+    if callable(wanted):
+        yield _counted_across_stages(wanted)
+        return
+    if wanted not in (True, False, None):
+        raise InputError(f"progress must be True, False or a function, not {wanted!r:.60}")
     if not (wanted and sys.stderr and sys.stderr.isatty()):
         yield lambda stage, done, total: None
         return
@@ -29,3 +38,15 @@ def progress_bar(wanted: bool) -> Iterator[Report]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
+
+
+def _counted_across_stages(callback: Callable[[int, int], object]) -> Report:
+    """The count never falls: each new stage adds its steps to the total."""
+    totals: dict[str, int] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        totals[stage] = total
+        steps = sum(totals.values())
+        callback(steps - total + done, steps)
+
+    return report

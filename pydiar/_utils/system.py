@@ -24,11 +24,9 @@ def usable_jobs(jobs: int | None) -> int:
 
 
 def memory_bytes() -> int:
-    if sys.platform == "win32":
-        import psutil
+    import psutil  # Few runs ask, and loading it takes 9 ms.
 
-        return int(psutil.virtual_memory().total)
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return int(psutil.virtual_memory().total)
 
 
 def peak_memory_bytes() -> int:

@@ -1,23 +1,22 @@
 """Runs one function over many recordings, here or on an executor."""
 
 import os
-import signal
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from threadpoolctl import threadpool_limits
-
-from pydiar._utils.progress import progress_bar
+from pydiar._utils.blas import blas_threads
+from pydiar._utils.progress import Progress, progress_bar
 from pydiar._utils.system import usable_jobs
 from pydiar.errors import PydiarError, PydiarWarning
+from pydiar.execution.processes import Workers, can_start_processes
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -36,39 +35,32 @@ class Outcome(NamedTuple, Generic[Result]):
     """Of a worker in another process. `each_finished` issues them again."""
 
 
-def needs_processes(audio: Iterable[Path]) -> bool:
-    """Whether there is enough compressed audio to repay starting processes.
-
-    PyAV takes the interpreter's lock several times a packet, so threads that use it queue up.
-    """
-    compressed = (path for path in audio if path.suffix.lower() not in (".wav", ".flac"))
-    sizes = (path.stat().st_size for path in compressed if os.access(path, os.R_OK))
-    return any(total > _BYTES_WORTH_PROCESSES for total in accumulate(sizes))
-
-
 def each_finished(
     function: Callable[[str, Task], Result],
     tasks: Mapping[str, Task],
     *,
+    audio: Iterable[Path] = (),
     jobs: int | None = None,
-    processes: bool = False,
     executor: Executor | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> Iterator[Outcome[Result]]:
     """Calls `function(recording, task)` for each task, and yields the outcomes as they finish.
 
-    The calls run on `jobs` threads or, pickled, on as many processes or on the executor. BLAS
-    gets one thread in each. One that fails stops no other. Leaving early cancels those not begun.
+    The calls run on the executor or on `jobs` threads, with one BLAS thread in each. If much of the
+    `audio` that they read is compressed, they are pickled and run in processes. One that fails
+    stops no other. Leaving early cancels those not begun.
     """
     workers = min(usable_jobs(jobs), len(tasks))
     attempt = partial(_attempt, function, _this_process())
     if executor is not None:
-        outcomes = _on_executor(attempt, tasks, executor)
-    elif workers > 1:
-        outcomes = (_on_processes if processes else _on_threads)(attempt, tasks, workers)
-    else:
+        outcomes = _on_executor(attempt, tasks, executor, workers)
+    elif workers <= 1:
         outcomes = (attempt(recording, task) for recording, task in tasks.items())
-    with threadpool_limits(1), progress_bar(progress) as report, closing(outcomes):
+    elif _needs_processes(audio) and can_start_processes():
+        outcomes = _on_processes(attempt, tasks, workers)
+    else:
+        outcomes = _on_threads(attempt, tasks, workers)
+    with blas_threads(1), progress_bar(progress) as report, closing(outcomes):
         report("Recordings", 0, len(tasks))
         for done, outcome in enumerate(outcomes, 1):
             for message in outcome.warnings:
@@ -86,12 +78,22 @@ def collect(outcomes: Iterator[Outcome[Result]]) -> tuple[dict[str, Result], dic
     )
 
 
+def _needs_processes(audio: Iterable[Path]) -> bool:
+    """Whether there is enough compressed audio to repay starting processes.
+
+    PyAV takes the interpreter's lock several times a packet, so threads that use it queue up.
+    """
+    compressed = (path for path in audio if path.suffix.lower() not in (".wav", ".flac"))
+    sizes = (path.stat().st_size for path in compressed if os.access(path, os.R_OK))
+    return any(total > _BYTES_WORTH_PROCESSES for total in accumulate(sizes))
+
+
 def _on_threads(
     attempt: Callable[[str, Task], Outcome[Result]], tasks: Mapping[str, Task], threads: int
 ) -> Generator[Outcome[Result], None, None]:
     pool = ThreadPoolExecutor(threads, "pydiar")
     try:
-        yield from _on_executor(attempt, tasks, pool)
+        yield from _on_executor(attempt, tasks, pool, threads)
     finally:
         pool.shutdown(wait=False)  # Ctrl-C does not wait for the recordings under way.
 
@@ -99,47 +101,42 @@ def _on_threads(
 def _on_processes(
     attempt: Callable[[str, Task], Outcome[Result]], tasks: Mapping[str, Task], processes: int
 ) -> Generator[Outcome[Result], None, None]:
-    import loky  # Unlike the standard pool, it needs no `if __name__` guard in the user's script.
-
-    pool = loky.ProcessPoolExecutor(
-        processes,
-        timeout=10,  # Idle workers leave, even if this process was killed.
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
-    )
-    try:
-        # Killing the workers fails the futures that wait, and trips over any that was cancelled.
-        yield from _on_executor(attempt, tasks, pool, cancel=False)
-    finally:
-        pool.shutdown(kill_workers=True)
+    with closing(Workers()) as workers:
+        yield from _on_threads(partial(workers.run, attempt), tasks, processes)
 
 
 def _on_executor(
     attempt: Callable[[str, Task], Outcome[Result]],
     tasks: Mapping[str, Task],
     executor: Executor,
-    cancel: bool = True,
+    workers: int,
 ) -> Generator[Outcome[Result], None, None]:
+    """One killed process breaks a standard pool for good. `workers` of ours then do the rest."""
     pending: dict[Future[Outcome[Result]], str] = {}
     finished: SimpleQueue[Future[Outcome[Result]]] = SimpleQueue()
+    left = dict(tasks)
     try:
-        for recording, task in tasks.items():
-            future = executor.submit(attempt, recording, task)
-            pending[future] = recording
-            future.add_done_callback(finished.put)
+        with suppress(BrokenExecutor):
+            for recording, task in tasks.items():
+                future = executor.submit(attempt, recording, task)
+                pending[future] = recording
+                future.add_done_callback(finished.put)
         while pending:
             future = finished.get()
             recording = pending.pop(future)
             try:
                 outcome = future.result()
-            except Exception as error:  # The executor's own, such as a worker that died.
+            except BrokenExecutor:
+                continue
+            except Exception as error:  # The executor's own, such as Dask's for a deadly task.
                 outcome = _failed(recording, error)
+            del left[recording]
             yield outcome
     finally:
-        if cancel:
-            for future in pending:
-                future.cancel()
+        for future in pending:
+            future.cancel()
+    if left:
+        yield from (_on_processes if can_start_processes() else _on_threads)(attempt, left, workers)
 
 
 def _attempt(
@@ -148,7 +145,7 @@ def _attempt(
     try:
         if caller == _this_process():
             return Outcome(recording, function(recording, task))
-        with threadpool_limits(1), _held_warnings() as messages:
+        with blas_threads(1), _held_warnings() as messages:
             result = function(recording, task)
         return Outcome(recording, result, warnings=tuple(dict.fromkeys(messages)))
     except Exception as error:

@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory, gettempdir
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pydiar._utils.arrays import Floats
-from pydiar._utils.progress import progress_bar
+from pydiar._utils.blas import blas_threads
+from pydiar._utils.progress import Progress, progress_bar
 from pydiar.core.timeline import FRAME_RATE, Turn, frames_of, joined, talkers
 from pydiar.errors import InputError, PydiarWarning, SkippedInput
-from pydiar.execution.runner import collect, each_finished, needs_processes
+from pydiar.execution.runner import collect, each_finished
 from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.audio import open_audio
 from pydiar.io.files import PathLike, explained
@@ -35,7 +35,7 @@ def train(
     *,
     from_scratch: JfaOptions | None = None,
     jobs: int | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> Model:
     """The shipped model with its JFA part adapted, and saved if there is an `output`.
 
@@ -55,7 +55,7 @@ def train_on_readable(
     output: PathLike | None,
     from_scratch: JfaOptions | None,
     jobs: int | None,
-    progress: bool,
+    progress: Progress,
 ) -> tuple[Model, Mapping[str, str]]:
     """The model, and why each recording that it did not learn from could not be read."""
     paths = find_recordings(inputs)
@@ -66,14 +66,15 @@ def train_on_readable(
     with (
         explained(gettempdir(), "written"),
         TemporaryDirectory(prefix="pydiar-", ignore_cleanup_errors=True) as folder,
+        progress_bar(progress) as report,
     ):
-        work, processes = partial(_store_sessions, folder), needs_processes(paths.values())
+        work, read = partial(_store_sessions, folder), partial(report, "Recordings")
         stored, failures = collect(
-            each_finished(work, tasks, jobs=jobs, processes=processes, progress=progress)
+            each_finished(work, tasks, audio=paths.values(), jobs=jobs, progress=read)
         )
         try:
             # More BLAS threads would change the last digits of the model.
-            with threadpool_limits(1), progress_bar(progress) as report:
+            with blas_threads(1):
                 jfa = train_jfa(_Sessions(stored), from_scratch, report, base)
         except InputError as error:
             raise InputError("\n".join([f"{reference}: {error}", *failures.values()])) from None

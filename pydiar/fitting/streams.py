@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints
+from pydiar._utils.progress import Progress
 from pydiar.core.timeline import Turn, to_mask, to_turns
 from pydiar.diarization.ib.bottleneck import cluster
 from pydiar.diarization.ib.combination import Combination, combine, write_config
@@ -63,7 +64,7 @@ def tune(
     smooth: bool = True,
     jobs: int | None = None,
     executor: Executor | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> Tuning:
     """Tries every mixture of the streams in steps of 0.05, within the reference's speech."""
     combination = combine(None if streams is None else list(streams), features)

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from pydiar._utils.progress import Progress
 from pydiar._utils.system import usable_jobs
 from pydiar.core.timeline import Turn
 from pydiar.embedding.external import calibrated, checked_turns
 from pydiar.errors import InputError, PydiarWarning
-from pydiar.execution.runner import Outcome, each_finished, needs_processes
+from pydiar.execution.runner import Outcome, each_finished
 from pydiar.io.audio import Audio
 from pydiar.io.files import PathLike
 from pydiar.io.folders import find_recordings, safe_id
@@ -57,7 +58,7 @@ def summaries(
     tasks: Mapping[str, Task],
     jobs: int | None,
     executor: Executor | None,
-    progress: bool,
+    progress: Progress,
 ) -> Iterator[Outcome[Diarization]]:
     """Does the tasks, and yields each outcome as it finishes."""
     if len(tasks) == 1 and executor is None:
@@ -66,8 +67,8 @@ def summaries(
     return each_finished(
         partial(summarize, settings),
         tasks,
+        audio=paths,
         jobs=jobs,
-        processes=needs_processes(paths),
         executor=executor,
         progress=progress,
     )

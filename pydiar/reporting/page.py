@@ -11,9 +11,10 @@ from sqlite3 import Connection
 from string import Template
 from typing import Any, NamedTuple
 
+from pydiar._utils.progress import Progress
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError, PydiarWarning
-from pydiar.execution.runner import collect, each_finished, needs_processes
+from pydiar.execution.runner import collect, each_finished
 from pydiar.io.files import PathLike
 from pydiar.io.output import check_output, whole_or_nothing
 from pydiar.linking.collection import person_id
@@ -43,7 +44,7 @@ def report(
     *,
     clips: int = 1000,
     jobs: int | None = None,
-    progress: bool = False,
+    progress: Progress = False,
 ) -> None:
     """Writes a page that needs no other file and no network. It holds at most `clips` clips."""
     if clips < 0:
@@ -155,17 +156,15 @@ def _clips(
     recordings: dict[int, Diarization],
     sources: dict[int, Path | None],
     jobs: int | None,
-    progress: bool,
+    progress: Progress,
 ) -> dict[int, tuple[str, str]]:
     """By cluster: where the clip is from, and its audio."""
     stretches: defaultdict[int, dict[int, Turn]] = defaultdict(dict)
     for number, cluster in wanted:
         stretches[number][cluster.id] = best_stretch(recordings[number].turns, cluster.label)
     tasks = {str(n): (path, [*stretches[n].values()]) for n, path in sources.items() if path}
-    processes = needs_processes(path for path, _ in tasks.values())
-    done, _ = collect(
-        each_finished(cut_clips, tasks, jobs=jobs, processes=processes, progress=progress)
-    )
+    audio = (path for path, _ in tasks.values())
+    done, _ = collect(each_finished(cut_clips, tasks, audio=audio, jobs=jobs, progress=progress))
     if lost := [
         recordings[n].recording for n in sources if recordings[n].source and str(n) not in done
     ]:

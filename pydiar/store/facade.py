@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from threadpoolctl import threadpool_limits
-
+from pydiar._utils.blas import blas_threads
+from pydiar._utils.progress import Progress
 from pydiar._utils.system import usable_jobs
 from pydiar.io.files import PathLike
 from pydiar.pipelines.inputs import summaries
@@ -81,7 +81,7 @@ class Store(Mapping[str, Diarization]):
         without_missing: bool = False,
         jobs: int | None = None,
         executor: Executor | None = None,
-        progress: bool = False,
+        progress: Progress = False,
     ) -> None:
         """Takes every embedding again with this model. Turns, ids and names stay.
 
@@ -100,7 +100,7 @@ def link_into(
     only_new: bool,
     relink: bool,
     executor: Executor | None,
-    progress: bool,
+    progress: Progress,
 ) -> Archive:
     """Each summary is kept as it finishes, and one later transaction gives all the ids.
 
@@ -137,7 +137,7 @@ def link_into(
     with reading(folder) as db:
         waiting = records.in_state(db, "waiting")
     if waiting or relink:
-        with threadpool_limits(threads), writing(folder) as db:
+        with blas_threads(threads), writing(folder) as db:
             inputs.unlinked.update(ingest.waiting_digests(db))
             if relink:
                 changes = relinking.relink(db, pipeline)
