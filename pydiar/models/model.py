@@ -24,6 +24,8 @@ from pydiar.models.jfa import Jfa
 
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("default.npz")
+FORMAT1_SHIPPED = SHIPPED
+"""The model that was shipped with format 1, under which stores of that format go on."""
 MAX_BYTES = 500 * 2**20
 
 FORMAT1_CONFIGS = {
