@@ -1,6 +1,5 @@
 """`diarize`, `diarize_all` and `link`."""
 
-import os
 import warnings
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -14,6 +13,7 @@ from pydiar.errors import InputError, SkippedInput
 from pydiar.execution.runner import Outcome, collect
 from pydiar.io.audio import AudioSource, open_audio
 from pydiar.io.files import PathLike
+from pydiar.io.sources import as_file, is_file
 from pydiar.linking.base import LinkOptions
 from pydiar.linking.collection import with_people
 from pydiar.pipelines.inputs import Inputs, plan, samples_task, summaries
@@ -39,15 +39,15 @@ def diarize(
     jobs: int | None = None,
     **options: Unpack[Options],
 ) -> Diarization:
-    """Who spoke when in one recording: a path, or samples with their `rate`."""
+    """Who spoke when in one recording: a path, a file's bytes, an open file, or samples."""
     settings = settle(**options)
-    if isinstance(audio, str | os.PathLike) and rate is None:
-        tasks, _ = plan(audio, tracks, speech)
-        if len(tasks) > 1 or (Path(audio).is_dir() and not tracks):
-            raise InputError(f"{audio}: is a folder of recordings; use link or diarize_all")
+    if is_file(audio) and rate is None:
+        tasks, _ = plan(file := as_file(audio), tracks, speech)
+        if len(tasks) > 1 or (isinstance(file, Path) and file.is_dir() and not tracks):
+            raise InputError(f"{file}: is a folder of recordings; use link or diarize_all")
         ((recording, task),) = tasks.items()
     else:
-        recording, task = samples_task(open_audio(audio, rate), speech)
+        recording, task = samples_task(open_audio(audio, rate, settings.audio_track), speech)
     with blas_threads(1):
         return summarize(settings, recording, replace(task, threads=usable_jobs(jobs)))
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +14,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 PATH = click.Path(readable=False)
 """Left for the library to check, whose messages are the same in Python and here."""
+
+
+class _Audio(click.Path):
+    """A path, or `-` for the bytes on standard input."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value != "-":
+            return super().convert(value, param, ctx)
+        from pydiar.io.sources import as_file
+
+        if sys.stdin is None or sys.stdin.isatty():
+            self.fail("- stands for standard input, but nothing is piped in", param, ctx)
+        return as_file(sys.stdin.buffer)
+
+
+AUDIO = _Audio(readable=False)
 
 
 def _bound_blas(_context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
@@ -56,6 +73,12 @@ jobs = click.option(
     callback=_bound_blas,
     help="The most threads to use.  [default: every usable core]",
 )
+audio_track = click.option(
+    "--audio-track",
+    type=int,
+    metavar="N",
+    help="Read only this audio track, counted from 1.  [default: all but dubs and commentary]",
+)
 
 store = click.option(
     "--store", metavar="FOLDER", type=PATH, required=True, help="As given to `pydiar link`."
@@ -76,7 +99,7 @@ _MODEL = (
     ),
 )
 _DIARIZING = (
-    click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, type=PATH),
+    click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, type=AUDIO),
     output,
     click.option(
         "--format",
@@ -90,6 +113,7 @@ _DIARIZING = (
         help="How many speak in each recording, such as 4 or 2-6.",
     ),
     click.option("--speech", metavar="RTTM", type=PATH, help="Speech regions, if you have them."),
+    audio_track,
     *_MODEL,
     *STREAM_OPTIONS,
     jobs,

@@ -11,8 +11,8 @@ import click
 from pydiar.api import Interrupted
 from pydiar.execution.dask import dask_executor
 from pydiar.io.exports import as_text, check_export
-from pydiar.io.folders import find_recordings, track_files
 from pydiar.io.output import is_stream, print_text
+from pydiar.io.sources import FileSource, find_sources, on_disk
 from pydiar.results.display import counted
 from pydiar.results.types import Archive
 
@@ -21,7 +21,7 @@ _INPUT_OPTIONS = ("speech", "model", "turns", "config")
 
 def run(
     work: Callable[..., Archive],
-    inputs: tuple[str, ...],
+    inputs: tuple[FileSource, ...],
     output: str | None,
     format: str | None,
     scheduler: str | None,
@@ -30,8 +30,8 @@ def run(
     given = {name: value for name, value in options.items() if value is not None}
     if not inputs and "store" not in given:
         raise click.UsageError("Missing argument 'AUDIO_OR_FOLDER...'.")
-    audio = find_recordings(inputs, given["tracks"]).values()
-    read = [file for recording in audio for file in track_files(recording)]
+    audio = find_sources(inputs, given["tracks"]).values()
+    read = on_disk(audio)
     others = [*map(given.get, _INPUT_OPTIONS), *given.get("features", {}).values()]
     if "store" in given:
         from pydiar.store.database import FILE

@@ -1,21 +1,24 @@
+from typing import Any
+
 import click
 
-from pydiar.cli._options import PATH
+from pydiar.cli._options import AUDIO, PATH, audio_track
 
 
 @click.command("beamform")
-@click.argument("inputs", metavar="AUDIO...", nargs=-1, required=True, type=PATH)
+@click.argument("inputs", metavar="AUDIO...", nargs=-1, required=True, type=AUDIO)
 @click.option("-o", "--output", required=True, type=PATH, help="A .wav or .flac file.")
-def command(inputs: tuple[str, ...], output: str) -> None:
+@audio_track
+def command(inputs: tuple[Any, ...], output: str, audio_track: int | None) -> None:
     """Make one clearer channel from a multichannel file, or from the files of one meeting."""
-    from pathlib import Path
-
-    from pydiar.io.folders import track_files
     from pydiar.io.output import check_output
     from pydiar.io.sound import write_sound
+    from pydiar.io.sources import as_file, files_of, on_disk
     from pydiar.io.tracks import open_tracks
     from pydiar.multichannel.beamform import beamform
 
-    files = [file for given in inputs for file in track_files(Path(given))]
-    check_output(output, files)
-    write_sound(output, (beam.samples for beam in beamform(open_tracks(files).blocks())))
+    files = [file for given in inputs for file in files_of(as_file(given))]
+    check_output(output, on_disk(files))
+    write_sound(
+        output, (beam.samples for beam in beamform(open_tracks(files, audio_track).blocks()))
+    )

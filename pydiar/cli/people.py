@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pydiar.cli import _options
-from pydiar.cli._options import PATH, embedding
+from pydiar.cli._options import embedding
 from pydiar.cli._table import print_table
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def name(person: str, name: str, store: str) -> None:
 
 @command.command()
 @click.argument("name")
-@click.argument("sample", metavar="AUDIO", type=PATH)
+@click.argument("sample", metavar="AUDIO", type=_options.AUDIO)
 @_options.store
 @embedding
 def enroll(name: str, sample: str, store: str, **options: Any) -> None:
@@ -85,7 +85,7 @@ def enroll(name: str, sample: str, store: str, **options: Any) -> None:
 
 
 @command.command()
-@click.argument("clip", metavar="AUDIO", type=PATH)
+@click.argument("clip", metavar="AUDIO", type=_options.AUDIO)
 @_options.store
 @click.option("--threshold", type=float, help="The probability that a match needs.")
 @_as_json

@@ -3,12 +3,12 @@ from typing import Any
 import click
 
 from pydiar.cli import _options
-from pydiar.cli._options import PATH
+from pydiar.cli._options import AUDIO, PATH
 
 
 @click.command("plot")
 @click.argument("kind", type=click.Choice(["timeline", "dendrogram", "gains", "errors"]))
-@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=PATH)
+@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=AUDIO)
 @click.option("-o", "--output", type=PATH, required=True, help="A .png, .svg or .pdf file.")
 @click.option("--reference", metavar="RTTM", type=PATH, help="For gains and errors.")
 @click.option("--uem", metavar="UEM", type=PATH, help="The regions to score.")
@@ -18,7 +18,7 @@ from pydiar.cli._options import PATH
 @_options.jobs
 def command(
     kind: str,
-    inputs: tuple[str, ...],
+    inputs: tuple[Any, ...],
     output: str,
     reference: str | None,
     uem: str | None,
@@ -30,15 +30,16 @@ def command(
     """Draw a timeline, the dendrogram, each recording's gain, or error against threshold."""
     from pydiar import api, plots
     from pydiar.io.figures import check_plot, write_figure
-    from pydiar.io.folders import find_recordings
     from pydiar.io.output import check_output
     from pydiar.io.rttm import read_rttm
+    from pydiar.io.sources import find_sources, on_disk
 
     check_plot(output)
-    check_output(output, [*inputs, reference, uem])
+    sources = find_sources(inputs).values()
+    check_output(output, [*on_disk(sources), reference, uem])
     if kind in ("gains", "errors") and reference is None:
         raise click.UsageError(f"{kind} needs --reference")
-    if kind == "timeline" and len(find_recordings(inputs)) > 1:
+    if kind == "timeline" and len(sources) > 1:
         raise click.UsageError("a timeline is of one recording")
     truth = read_rttm(reference) if reference else {}
     diarized = api.diarize_all(inputs, jobs=jobs, progress=True, **options)

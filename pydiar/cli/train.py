@@ -1,10 +1,12 @@
+from typing import Any
+
 import click
 
-from pydiar.cli._options import PATH, jobs
+from pydiar.cli._options import AUDIO, PATH, jobs
 
 
 @click.command("train")
-@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=PATH)
+@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=AUDIO)
 @click.option(
     "--reference",
     metavar="RTTM",
@@ -25,7 +27,7 @@ from pydiar.cli._options import PATH, jobs
 @click.option("--iterations", metavar="N", type=int, help="Of each stage.  [default: 10]")
 @jobs
 def command(
-    inputs: tuple[str, ...],
+    inputs: tuple[Any, ...],
     reference: str,
     output: str,
     from_scratch: bool,

@@ -2,12 +2,12 @@ from typing import Any
 
 import click
 
-from pydiar.cli._options import PATH, jobs
+from pydiar.cli._options import AUDIO, PATH, jobs
 from pydiar.cli._streams import features, tracks
 
 
 @click.command("tune")
-@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=PATH)
+@click.argument("inputs", metavar="AUDIO_OR_FOLDER...", nargs=-1, required=True, type=AUDIO)
 @click.option("--reference", metavar="RTTM", required=True, type=PATH, help="The true turns.")
 @click.option("-o", "--output", required=True, type=PATH, help="The TOML file, for --config.")
 @click.option(
@@ -25,7 +25,7 @@ from pydiar.cli._streams import features, tracks
 @click.option("--plot", metavar="IMAGE", type=PATH, help="Draw the error, as PNG, SVG or PDF.")
 @jobs
 def command(
-    inputs: tuple[str, ...],
+    inputs: tuple[Any, ...],
     reference: str,
     output: str,
     streams: str | None,
@@ -36,13 +36,12 @@ def command(
     from pydiar.fitting.streams import tune
     from pydiar.fitting.streams_plot import plot_errors
     from pydiar.io.figures import check_plot
-    from pydiar.io.folders import find_recordings, track_files
     from pydiar.io.output import check_output
+    from pydiar.io.sources import find_sources, on_disk
 
     own = options["features"] or {}
     sources: list[Any] = [reference, *own.values()]
-    for recording in find_recordings(inputs, options["tracks"]).values():
-        sources += track_files(recording)
+    sources += on_disk(find_sources(inputs, options["tracks"]).values())
     check_output(output, sources)
     if plot:
         check_output(plot, [*sources, output])

@@ -19,9 +19,9 @@ from pydiar.execution.runner import collect, each_finished
 from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.audio import open_audio
 from pydiar.io.files import PathLike, explained
-from pydiar.io.folders import find_recordings
 from pydiar.io.labelled import with_reference
 from pydiar.io.output import check_output
+from pydiar.io.sources import File, FileSources, find_sources, on_disk
 from pydiar.linking.jfa_training import JfaOptions, train_jfa
 from pydiar.models.model import Model, load_model
 
@@ -29,7 +29,7 @@ _SHORTEST_SESSION = FRAME_RATE
 
 
 def train(
-    inputs: PathLike | Iterable[PathLike],
+    inputs: FileSources,
     reference: PathLike,
     output: PathLike | None = None,
     *,
@@ -50,7 +50,7 @@ def train(
 
 
 def train_on_readable(
-    inputs: PathLike | Iterable[PathLike],
+    inputs: FileSources,
     reference: PathLike,
     output: PathLike | None,
     from_scratch: JfaOptions | None,
@@ -58,10 +58,11 @@ def train_on_readable(
     progress: Progress,
 ) -> tuple[Model, Mapping[str, str]]:
     """The model, and why each recording that it did not learn from could not be read."""
-    paths = find_recordings(inputs)
+    sources = find_sources(inputs)
+    paths = on_disk(sources.values())
     if output is not None:
-        check_output(output, [reference, *paths.values()])
-    tasks, shipped = with_reference(paths, reference), load_model()
+        check_output(output, [reference, *paths])
+    tasks, shipped = with_reference(sources, reference), load_model()
     base = None if from_scratch else shipped.jfa
     with (
         explained(gettempdir(), "written"),
@@ -70,7 +71,7 @@ def train_on_readable(
     ):
         work, read = partial(_store_sessions, folder), partial(report, "Recordings")
         stored, failures = collect(
-            each_finished(work, tasks, audio=paths.values(), jobs=jobs, progress=read)
+            each_finished(work, tasks, audio=paths, jobs=jobs, progress=read)
         )
         try:
             # More BLAS threads would change the last digits of the model.
@@ -95,7 +96,7 @@ def speech_by_speaker(features: Floats, turns: Iterable[Turn]) -> dict[str, Floa
 
 
 def _store_sessions(
-    folder: str, _recording: str, task: tuple[Path, Sequence[Turn]]
+    folder: str, _recording: str, task: tuple[File, Sequence[Turn]]
 ) -> tuple[str, list[str]]:
     """A file that holds an array for each speaker, and their names."""
     path, turns = task

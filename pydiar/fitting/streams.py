@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import exp
-from pathlib import Path
 
 import numpy as np
 
@@ -23,8 +22,8 @@ from pydiar.execution.runner import collect, each_finished
 from pydiar.features.mfcc import mfcc_of_blocks
 from pydiar.io.features import FeatureSource
 from pydiar.io.files import PathLike
-from pydiar.io.folders import find_recordings
 from pydiar.io.labelled import with_reference
+from pydiar.io.sources import File, FileSources, find_sources
 from pydiar.io.tracks import open_recording
 from pydiar.models.model import load_model
 from pydiar.pipelines.streams import StreamMixer
@@ -55,7 +54,7 @@ class Tuning:
 
 
 def tune(
-    inputs: PathLike | Iterable[PathLike],
+    inputs: FileSources,
     reference: PathLike,
     *,
     streams: Iterable[str] | None = None,
@@ -71,7 +70,7 @@ def tune(
     if not 2 <= len(combination.names) <= MOST_STREAMS:
         raise InputError(f"tuning takes 2 to {MOST_STREAMS} streams, not {len(combination.names)}")
     grid = simplex(len(combination.names))
-    tasks = with_reference(find_recordings(inputs, tracks), reference)
+    tasks = with_reference(find_sources(inputs, tracks), reference)
     work = partial(_confused_seconds, combination, grid)
     results, failures = collect(
         each_finished(work, tasks, jobs=jobs, executor=executor, progress=progress)
@@ -108,7 +107,7 @@ def smoothed_errors(grid: Ints, errors: Floats) -> Floats:
 
 
 def _confused_seconds(
-    combination: Combination, grid: Ints, recording: str, task: tuple[Path, list[Turn]]
+    combination: Combination, grid: Ints, recording: str, task: tuple[File, list[Turn]]
 ) -> Floats:
     """For each point of the grid: the seconds that are confused, and those that are scored."""
     path, truth = task

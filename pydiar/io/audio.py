@@ -1,11 +1,11 @@
 """One reader for every kind of audio: blocks of float32 samples at 16 kHz."""
 
 import stat
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
-from os import PathLike as OsPath
+from itertools import accumulate, chain, zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,13 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pydiar._utils.arrays import Floats
+from pydiar._utils.chunking import chunks
+from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
-from pydiar.io.files import PathLike, explained
+from pydiar.io.audio_tracks import choose_tracks, require_track
+from pydiar.io.files import explained
 from pydiar.io.headers import read_header
-from pydiar.io.limits import check_format, check_length
+from pydiar.io.limits import MAX_CHANNELS, check_format, check_length
 from pydiar.io.samples import BLOCK, Block, resampled, to_float
+from pydiar.io.sources import File, FileSource, as_file, is_file, size_of
 
-AudioSource: TypeAlias = PathLike | ArrayLike
+AudioSource: TypeAlias = FileSource | ArrayLike
 
 _SAMPLES = "samples"
 
@@ -32,53 +36,107 @@ class Audio:
     """For messages: the path, or "samples"."""
     channels: int
     _decode: Callable[[], Iterator[Block]]
+    layout: tuple[str, ...] = ()
+    """FFmpeg's name for each channel, such as FC or LFE, if the file has any."""
+    tracks: Mapping[int, "Audio"] = field(default_factory=dict)
+    """If its channels come from several audio tracks: each, by its number from 1."""
+    left_out: Mapping[int, str] = field(default_factory=dict)
+    """Why each other audio track is not read."""
 
     def blocks(self) -> Iterator[Floats]:
         """Arrays of shape (samples, channels)."""
         return self._read(self.channels)
 
     def mono_blocks(self) -> Iterator[Floats]:
-        """Arrays of shape (samples,)."""
+        """The plain mix, in arrays of shape (samples,)."""
         return (block[:, 0] for block in self._read(1))
 
     def mono(self) -> Floats:
         """All of it at once, which takes 230 MB an hour."""
         return np.concatenate([np.empty(0, np.float32), *self.mono_blocks()])
 
+    def mixed(self) -> "Audio":
+        """With the plain mix as its one channel."""
+        return Audio(self.name, 1, self._decode)
+
     def _read(self, channels: int) -> Iterator[Floats]:
         with explained(self.name, "read"):
             yield from filter(len, resampled(self._decode(), channels))
 
 
-def open_audio(source: AudioSource, rate: float | None = None) -> Audio:
-    """Opens an audio or video file, or samples at `rate` with their channels on either axis."""
-    if not isinstance(source, str | OsPath):
+def open_audio(
+    source: AudioSource, rate: float | None = None, audio_track: int | None = None
+) -> Audio:
+    """Opens an audio or video file, or samples at `rate` with their channels on either axis.
+
+    The audio tracks that belong together give their channels side by side, unless `audio_track`
+    picks one, counted from 1.
+    """
+    if not is_file(source):
+        require_track(_SAMPLES, 1, audio_track)
         return _open_samples(np.asarray(source), rate)
+    file = as_file(source)
     if rate is not None:
-        raise InputError(f"{source}: rate= is for samples; a file states its own")
-    with explained(source, "read"):
-        return _open_file(Path(source))
+        advice = "" if isinstance(file, Path) else ". For raw PCM bytes, give np.frombuffer(...)"
+        raise InputError(f"{file}: rate= is for samples; a file states its own{advice}")
+    with explained(str(file), "read"):
+        return _open_file(file, audio_track)
 
 
-def _open_file(path: Path) -> Audio:
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        kind = "a folder" if path.is_dir() else "a pipe or a device"
-        raise InputError(f"{path}: is {kind}, not an audio file")
-    if not status.st_size:
-        raise InputError(f"{path}: is empty (zero bytes)")
-    header = read_header(path)
+def side_by_side(name: str, parts: Sequence[Audio]) -> Audio:
+    """The channels of all. They start together, and those that end early go on in silence."""
+    if len(parts) == 1:
+        return parts[0]
+    channels = sum(part.channels for part in parts)
+    check_format(name, SAMPLE_RATE, channels)
+    layout = chain.from_iterable(part.layout or [""] * part.channels for part in parts)
+    return Audio(name, channels, partial(_in_step, parts), tuple(layout))
+
+
+def _open_file(file: File, audio_track: int | None) -> Audio:
+    if isinstance(file, Path) and not stat.S_ISREG(file.stat().st_mode):
+        kind = "a folder" if file.is_dir() else "a pipe or a device"
+        raise InputError(f"{file}: is {kind}, not an audio file")
+    if not size_of(file):
+        raise InputError(f"{file}: is empty (zero bytes)")
+    name, header = str(file), read_header(file)
     decoder = import_module(f"pydiar.io.{header.decoder}")  # Each loads a library of its own.
-    rate, channels, seconds = decoder.describe(path, header)
-    check_format(str(path), rate, channels)
-    check_length(str(path), seconds)
-    return Audio(str(path), channels, partial(decoder.decode, path, header))
+    tracks = decoder.describe(file, header)
+    chosen, left_out = choose_tracks(name, tracks, audio_track)
+    parts = {}
+    for index in chosen:
+        rate, channels, seconds, layout, *_ = tracks[index]
+        if not rate:
+            raise InputError(f"{file}: is not audio that can be decoded{header.advice}")
+        check_format(name, rate, channels)
+        check_length(name, seconds)
+        decode = partial(decoder.decode, file, header, index)
+        parts[index + 1] = Audio(name, channels, decode, layout)
+    if sum(part.channels for part in parts.values()) > MAX_CHANNELS:
+        raise InputError(
+            f"{file}: its tracks have over {MAX_CHANNELS} channels; pick one with --audio-track"
+        )
+    return replace(
+        side_by_side(name, [*parts.values()]),
+        tracks=parts if len(parts) > 1 else {},
+        left_out={index + 1: reason for index, reason in left_out.items()},
+    )
+
+
+def _in_step(parts: Sequence[Audio]) -> Iterator[Block]:
+    firsts = [0, *accumulate(part.channels for part in parts)]
+    for cut in zip_longest(*(chunks(part.blocks(), BLOCK, 0, 1) for part in parts)):
+        block = np.zeros((firsts[-1], max(chunk.length for chunk in cut if chunk)), np.float32)
+        for first, chunk in zip(firsts, cut, strict=False):
+            if chunk:
+                block[first : first + len(chunk.own), : chunk.length] = chunk.own
+        yield Block(block.T, SAMPLE_RATE)
 
 
 def _open_samples(samples: NDArray[Any], rate: float | None) -> Audio:
     if samples.dtype.kind not in "fiu" or samples.ndim not in (1, 2):
         raise InputError(
-            "audio must be a path, or real numbers of one or two dimensions, "
+            "audio must be a file, or real numbers of one or two dimensions, "
             f"not {samples.dtype} of shape {samples.shape}"
         )
     if rate is None:

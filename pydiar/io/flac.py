@@ -1,64 +1,64 @@
 """Decoding with dr_flac, in little over half of libsndfile's time: sound FLAC files."""
 
 import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
+import miniaudio
 import numpy as np
-from _miniaudio import ffi, lib  # The wrapper around these streams only 16 bits, and loads urllib.
 
-from pydiar.errors import InputError
-from pydiar.io.headers import Header
+from pydiar.io.headers import Header, Track, masked_layout
 from pydiar.io.samples import BLOCK, Block
+from pydiar.io.sources import File, FileBytes
 
 _CRC_PERIOD = 2**15 - 1
+_FRONT_AND_LFE, _FEWEST_WITH_LFE = 0b1111, 6  # RFC 9639 takes six or more channels for 5.1 and up.
 
 
-def describe(path: Path, header: Header) -> tuple[int, int, float]:
-    with _opened(path) as flac:
-        return flac.sampleRate, flac.channels, flac.totalPCMFrameCount / max(flac.sampleRate, 1)
+def describe(file: File, header: Header) -> list[Track]:
+    rate, channels, samples = _stream_info(file)
+    layout = masked_layout(_FRONT_AND_LFE, channels) if channels >= _FEWEST_WITH_LFE else ()
+    return [Track(rate, channels, samples / max(rate, 1), layout)]
 
 
-def decode(path: Path, header: Header) -> Iterator[Block]:
-    if not _checksums_hold(path):  # dr_flac would skip the damage without a word.
-        yield from _with_ffmpeg(path, header, 0)
-        return
-    with _opened(path) as flac:
-        for done in range(0, flac.totalPCMFrameCount, BLOCK):
-            count = min(BLOCK, flac.totalPCMFrameCount - done)
-            samples = np.empty((count, flac.channels), np.float32)
-            target = ffi.from_buffer("float[]", samples)
-            if lib.ma_dr_flac_read_pcm_frames_f32(flac, count, target) < count:
-                yield from _with_ffmpeg(path, header, done)
-                return
-            yield Block(samples, flac.sampleRate)
+def decode(file: File, header: Header, track: int) -> Iterator[Block]:
+    rate, channels, total = _stream_info(file)
+    done = 0
+    if _checksums_hold(file):  # dr_flac would skip the damage without a word.
+        with suppress(miniaudio.DecodeError):
+            for part in _stream(file, rate, channels):
+                samples = np.frombuffer(part, np.float32).reshape(-1, channels)
+                done += len(samples)
+                yield Block(samples, rate)
+    if done < total:
+        yield from _with_ffmpeg(file, header, done)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    if sys.platform == "win32":
-        flac = lib.ma_dr_flac_open_file_w(str(path), ffi.NULL)
-    else:
-        flac = lib.ma_dr_flac_open_file(os.fsencode(path), ffi.NULL)
-    if not flac:
-        raise InputError(f"{path}: cannot be read as audio (its FLAC header is damaged)")
-    try:
-        yield flac
-    finally:
-        lib.ma_dr_flac_close(flac)
+def _stream_info(file: File) -> tuple[int, int, int]:
+    """The rate, the channels and the length, from the block that every FLAC file starts with."""
+    with file.open("rb") as raw:
+        fields = int.from_bytes(raw.read(26)[18:])
+    return fields >> 44, (fields >> 41 & 7) + 1, fields % 2**36
 
 
-def _checksums_hold(path: Path) -> bool:
+def _stream(file: File, rate: int, channels: int) -> Iterator[Any]:
+    """Nothing for a name that would mislead miniaudio, or that is not valid Unicode."""
+    settings = miniaudio.SampleFormat.FLOAT32, channels, rate, BLOCK
+    if isinstance(file, FileBytes):
+        yield from miniaudio.stream_memory(file.data, *settings)
+    elif file.suffix.lower() == ".flac" and (name := str(file.absolute())).isprintable():
+        yield from miniaudio.stream_file(name, *settings)
+
+
+def _checksums_hold(source: File) -> bool:
     """Checks all the frames at once, as fast as they can be read.
 
     A frame ends in its CRC, which makes its bits a multiple of (x + 1)(x^15 + x + 1). So is any
     run of frames, and so is the sum of its chunks of _CRC_PERIOD bytes, since x^_CRC_PERIOD = 1.
     """
     folded = np.zeros(_CRC_PERIOD, np.uint8)
-    with path.open("rb") as file:
+    with source.open("rb") as file:
         file.seek(4)
         while metadata := file.read(4):
             file.seek(int.from_bytes(metadata[1:]), os.SEEK_CUR)
@@ -75,11 +75,11 @@ def _checksums_hold(path: Path) -> bool:
     return not rest
 
 
-def _with_ffmpeg(path: Path, header: Header, done: int) -> Iterator[Block]:
+def _with_ffmpeg(file: File, header: Header, done: int) -> Iterator[Block]:
     """What follows the first `done` samples of a file that proved damaged or cut short."""
     from pydiar.io import ffmpeg
 
-    for samples, rate in ffmpeg.decode(path, header):
+    for samples, rate in ffmpeg.decode(file, header, 0):
         if done < len(samples):
             yield Block(samples[done:], rate)
         done = max(done - len(samples), 0)

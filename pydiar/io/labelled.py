@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
 
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.files import PathLike
 from pydiar.io.rttm import read_rttm
+from pydiar.io.sources import File, named_after
 
 
 def with_reference(
-    paths: Mapping[str, Path], reference: PathLike
-) -> dict[str, tuple[Path, list[Turn]]]:
+    paths: Mapping[str, File], reference: PathLike
+) -> dict[str, tuple[File, list[Turn]]]:
     """The recordings that have both audio and turns. A warning names the others."""
     turns = read_rttm(reference)
+    paths = named_after(paths, turns)
     unlabelled = ", ".join(name for name in paths if name not in turns)
     unheard = ", ".join(name for name in turns if name not in paths)
     if not paths.keys() & turns.keys():

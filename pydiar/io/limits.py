@@ -6,6 +6,8 @@ MAX_HOURS = 100
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_TEXT_BYTES = 2**30
+MAX_BYTES_IN_MEMORY = 2**32
+"""Of audio from standard input or an open file."""
 
 
 def check_format(name: str, rate: float, channels: int) -> None:

@@ -8,29 +8,32 @@ import soundfile
 
 from pydiar.errors import InputError
 from pydiar.io.files import for_libsndfile
-from pydiar.io.headers import Header
+from pydiar.io.headers import Header, Track
 from pydiar.io.samples import BLOCK, Block, to_float
+from pydiar.io.sources import File
 
 
-def describe(path: Path, header: Header) -> tuple[int, int, float]:
-    with _opened(path) as file:
-        return file.samplerate, file.channels, file.frames / file.samplerate
+def describe(file: File, header: Header) -> list[Track]:
+    with _opened(file, header) as sound:
+        return [
+            Track(sound.samplerate, sound.channels, sound.frames / sound.samplerate, header.layout)
+        ]
 
 
-def decode(path: Path, header: Header) -> Iterator[Block]:
-    with _opened(path) as file:
-        kind = "int16" if file.subtype == "PCM_16" else "float32"
-        while len(samples := file.read(BLOCK, kind, always_2d=True)):
-            yield Block(to_float(samples, str(path)), file.samplerate)
+def decode(file: File, header: Header, track: int) -> Iterator[Block]:
+    with _opened(file, header) as sound:
+        kind = "int16" if sound.subtype == "PCM_16" else "float32"
+        while len(samples := sound.read(BLOCK, kind, always_2d=True)):
+            yield Block(to_float(samples, str(file)), sound.samplerate)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+def _opened(file: File, header: Header) -> Iterator[soundfile.SoundFile]:
     try:
-        with (
-            path.open("rb") as raw,
-            soundfile.SoundFile(for_libsndfile(raw), closefd=False) as file,
-        ):
-            yield file
+        with file.open("rb") as raw:
+            handle = for_libsndfile(raw) if isinstance(file, Path) else raw
+            with soundfile.SoundFile(handle, closefd=False) as sound:
+                yield sound
     except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: cannot be read as audio ({error.error_string})") from None
+        cause = f"({error.error_string}){header.advice}"
+        raise InputError(f"{file}: cannot be read as audio {cause}") from None

@@ -2,12 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pydiar._utils.progress import Progress
 from pydiar._utils.system import usable_jobs
@@ -16,14 +16,14 @@ from pydiar.embedding.external import calibrated, checked_turns
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.execution.runner import Outcome, each_finished
 from pydiar.io.audio import Audio
-from pydiar.io.files import PathLike
-from pydiar.io.folders import find_recordings, safe_id
+from pydiar.io.folders import safe_id
+from pydiar.io.sources import UNNAMED, File, FileSource, find_sources, is_file, named_after
 from pydiar.pipelines.options import Settings
 from pydiar.pipelines.pipeline import Task
 from pydiar.pipelines.presets import summarize
 from pydiar.results.types import Archive, Diarization, Turns, turns_by_recording
 
-Inputs: TypeAlias = PathLike | Diarization | Archive | Iterable[PathLike | Diarization]
+Inputs: TypeAlias = FileSource | Diarization | Archive | Iterable[FileSource | Diarization]
 
 
 def plan(
@@ -31,12 +31,15 @@ def plan(
 ) -> tuple[dict[str, Task], dict[str, Diarization]]:
     if speech is not None and turns is not None:
         raise InputError("give speech regions or another tool's turns, not both")
-    if isinstance(inputs, str | os.PathLike | Diarization):
-        inputs = [inputs]
-    given = list(inputs.values() if isinstance(inputs, Archive) else inputs)
-    paths = find_recordings([one for one in given if not isinstance(one, Diarization)], tracks)
-    regions, known = _matched(speech, paths, "speech"), _matched(turns, paths, "turns")
-    tasks = {name: Task(path, regions.get(name), known.get(name)) for name, path in paths.items()}
+    several: Any = [inputs] if is_file(inputs) or isinstance(inputs, Diarization) else inputs
+    given = list(several.values() if isinstance(several, Archive) else several)
+    sources = find_sources([one for one in given if not isinstance(one, Diarization)], tracks)
+    if speech is not None:
+        tasks = {name: Task(file, own) for name, file, own in _matched(sources, speech, "speech")}
+    elif turns is not None:
+        tasks = {n: Task(file, turns=own) for n, file, own in _matched(sources, turns, "turns")}
+    else:
+        tasks = {name: Task(file) for name, file in sources.items()}
     ready: dict[str, Diarization] = {}
     for one in given:
         if isinstance(one, Diarization):
@@ -77,7 +80,7 @@ def summaries(
 def samples_task(audio: Audio, speech: Turns | None) -> tuple[str, Task]:
     """Samples have no id, so their speech regions must be of one recording, and lend it theirs."""
     if speech is None:
-        return "audio", Task(audio)
+        return UNNAMED, Task(audio)
     regions = turns_by_recording(speech)
     if len(regions) != 1:
         raise InputError(f"speech for samples must be of one recording, not of {len(regions)}")
@@ -85,11 +88,12 @@ def samples_task(audio: Audio, speech: Turns | None) -> tuple[str, Task]:
     return recording, Task(audio, checked_turns(recording, turns))
 
 
-def _matched(given: Turns | None, recordings: Collection[str], what: str) -> dict[str, list[Turn]]:
-    """Turns for every recording, if any are given. RTTM cannot list a recording without turns."""
-    if given is None:
-        return {}
+def _matched(
+    sources: Mapping[str, File], given: Turns, what: str
+) -> list[tuple[str, File, list[Turn]]]:
+    """Turns for every recording. RTTM cannot list a recording without turns."""
     turns = {safe_id(name): turns for name, turns in turns_by_recording(given).items()}
+    recordings = named_after(sources, turns)
     missing = [name for name in recordings if name not in turns]
     if missing:
         source = given if isinstance(given, str | os.PathLike) else what
@@ -100,7 +104,7 @@ def _matched(given: Turns | None, recordings: Collection[str], what: str) -> dic
                 f" {', '.join(turns):.300}"
             )
         warnings.warn(f"{message}, so nobody speaks there", PydiarWarning, stacklevel=4)
-    if what == "turns" and (unheard := [name for name in turns if name not in recordings]):
-        message = f"turns without audio are left out: {', '.join(unheard):.300}"
+    if what == "turns" and (unmatched := [name for name in turns if name not in recordings]):
+        message = f"turns without audio are left out: {', '.join(unmatched):.300}"
         warnings.warn(message, PydiarWarning, stacklevel=4)
-    return {name: checked_turns(name, turns.get(name, ())) for name in recordings}
+    return [(n, file, checked_turns(n, turns.get(n, ()))) for n, file in recordings.items()]

@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     features: Mapping[str, FeatureSource] | None
     realign: str | None
     config: PathLike | None
+    audio_track: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Settings:
     own: Any = None
     """What the preset made of the options that belong to it alone."""
     linking: LinkOptions = field(default_factory=LinkOptions)
+    audio_track: int | None = None
+    """The one to read, counted from 1. By default, all that belong together."""
 
     @property
     def counted(self) -> bool:

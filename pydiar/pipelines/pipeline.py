@@ -18,6 +18,7 @@ from pydiar.errors import PydiarWarning
 from pydiar.features.base import Features
 from pydiar.features.frontend import Frontend
 from pydiar.io.audio import Audio
+from pydiar.io.sources import File
 from pydiar.io.tracks import open_recording
 from pydiar.linking.base import Linker, Links
 from pydiar.linking.collection import cannot_link, speaker_table
@@ -28,7 +29,7 @@ from pydiar.vad.base import Vad
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    source: Path | Audio
+    source: File | Audio
     speech: Sequence[Turn] | None = None
     """Where people speak, if the user knows."""
     turns: Sequence[Turn] | None = None
@@ -51,7 +52,7 @@ class Pipeline:
         """A recording's turns, and an embedding for each of its speakers."""
         keep_freed_memory()
         path = task.source if isinstance(task.source, Path) else None
-        audio = open_recording(task.source) if isinstance(task.source, Path) else task.source
+        audio = open_recording(task.source, self.settings.audio_track)
         job = Job(recording, self.settings.speakers, task.threads, task.speech is not None)
         if task.turns is None:
             result, features = self._diarize(audio, task.speech, job)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Unpack
 
 from pydiar.core.config import Config
 from pydiar.errors import InputError
+from pydiar.io.audio_tracks import checked_track
 from pydiar.linking.base import LinkOptions
 from pydiar.models.model import Model, load_model
 from pydiar.pipelines import fast, neural, paper
@@ -51,6 +52,7 @@ def settle(linking: LinkOptions | None = None, /, **options: Unpack[Options]) ->
         None if model is None else Path(model).absolute(),
         preset.check(*map(options.get, preset.options)),
         linking or LinkOptions(),
+        checked_track(options.get("audio_track")),
     )
     build(settings)
     return settings

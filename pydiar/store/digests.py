@@ -12,6 +12,7 @@ from pydiar.errors import InputError
 from pydiar.io.audio import open_audio
 from pydiar.io.files import explained
 from pydiar.io.folders import track_files
+from pydiar.io.sources import FileBytes
 from pydiar.results.types import Diarization
 from pydiar.store.database import value
 
@@ -42,6 +43,11 @@ def look_at(path: Path, before: Seen | None) -> Seen:
         if before is not None and before.stamp == stamp:
             return before
         return Seen(stamp, _hashed(b"".join(map(_hashed_file, files))))
+
+
+def of_bytes(file: FileBytes) -> str:
+    """As for the same file on disk."""
+    return _hashed(hashlib.sha256(file.data).digest())
 
 
 def of_diarization(one: Diarization) -> str:

@@ -1,6 +1,7 @@
 """SpeakerTable from audio for a store: of a clip, and of stored turns again."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike as OsPath
 from pathlib import Path
 from sqlite3 import Connection
@@ -23,7 +24,7 @@ def embed_clip(
 ) -> tuple[Diarization, SpeakerTable]:
     audio = open_audio(clip, rate)
     source = Path(clip).absolute() if isinstance(clip, str | OsPath) else audio
-    one = summarize(settings, "clip", Task(source))
+    one = summarize(replace(settings, audio_track=None), "clip", Task(source))
     if one.speaker_table is None or not one.turns:
         raise InputError(f"{audio.name}: holds no speech")
     return one, one.speaker_table

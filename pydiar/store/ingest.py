@@ -12,6 +12,7 @@ from sqlite3 import Connection
 from pydiar._utils.threads import map_ahead
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.folders import safe_id
+from pydiar.io.sources import FileBytes
 from pydiar.pipelines.options import Settings
 from pydiar.pipelines.pipeline import Task
 from pydiar.results.types import Diarization
@@ -53,6 +54,9 @@ def sort_out(
     inputs = Sorted()
     found = _digests(folder, paths, inputs.failures, threads)
     found |= {name: digests.of_diarization(ready[name]) for name in ready.keys() - paths.keys()}
+    found |= {
+        n: digests.of_bytes(t.source) for n, t in tasks.items() if isinstance(t.source, FileBytes)
+    }
     first: dict[str, str] = {}
     copies, otherwise, moves = [], [], {}
     with reading(folder) as db:

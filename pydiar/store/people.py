@@ -13,6 +13,7 @@ from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.audio import AudioSource
+from pydiar.io.sources import as_file, is_file
 from pydiar.linking.calibrated import needed_log_ratio, probability
 from pydiar.linking.collection import person_id
 from pydiar.pipelines.options import Options, Settings
@@ -129,6 +130,7 @@ class People:
         """
         settings = self._settings()
         embeddings.adopt_format1(self.folder, build(settings))
+        clip = as_file(clip) if is_file(clip) else clip  # A stream can be read only once.
         one, table = extraction.embed_clip(settings, clip, rate)
         found = self._voices(one, table, threshold)
         short = len(table.speakers) > 1 and table.seconds.sum() < _SHORT_CLIP_S
