@@ -1,89 +1,103 @@
-"""Prints the accuracy table of docs/accuracy.md.
+"""Prints a preset's accuracy on labelled sets, such as those of `python -m bench.corpora`.
 
-    python bench/accuracy.py CORPORA [SET...] [--preset NAME] [--embedder ONNX] [--stages]
-
-CORPORA holds the output of make_meetings.py and of derived_sets.py.
+A set is a folder with audio/, ref.rttm and perhaps all.uem. Errors are in %, with a collar of
+0.25 s and overlap scored. No speech regions or counts are given.
 """
 
 import argparse
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from unittest import mock
 
-import numpy as np
+import solo_linking
+import steadiness
+from labelled_set import LabelledSet
+from markdown import percent, print_table
 
 import pydiar
-from pydiar.diarization import diarizer, initial, merging, whitening
-from pydiar.embedding import builtin
-from pydiar.io.rttm import read_rttm
-from pydiar.linking import linker
 
-REAL = Path(__file__).resolve().parents[2] / "shared/real"
-SETS = (
-    "meet8",
-    "meet56ch",
-    "long",
-    "shows",
-    "clean",
-    "phone",
-    "bed",
-    "music",
-    "calls",
-    "chats",
-    "lively",
-    "talks",
-    "single",
-    "real",
-    "noise",
+COLUMNS = (
+    *("set", "wrDER", "missed", "false alarm", "confusion", "arDER", "arDER - wrDER", "people"),
+    *("right count", "unlinked: wrDER", "right count"),
 )
 
-WITHOUT = {
-    "whitening": (whitening, "_whitening", lambda points, _: np.diag(1 / points.std(axis=0))),
-    "the pauses' directions": (initial, "_pauses", lambda _: np.empty((0, 1), int)),
-    "voices in the points": (initial, "with_voices", lambda points, *_: points),
-    "the last HMM": (diarizer, "refine", lambda _, labels, *__: labels),
-    "merging": (merging, "merged", lambda labels, *_: labels),
-    "second speakers": (
-        diarizer,
-        "second_speakers",
-        lambda _, labels, __: np.full(len(labels), -1),
-    ),
-    "the voice network in linking": (builtin, "_SHARES", (1, 0)),
-    "JFA in linking": (builtin, "_SHARES", (0, 1)),
-    "centring": (linker, "centre", lambda vectors, _, rows, base: base.adapted(vectors, rows)),
-}
 
-
-def row(name: str, folder: Path, **options: str) -> str:
-    diarized = pydiar.diarize_all(folder / "audio", **options)
-    reference = read_rttm(folder / "ref.rttm")
-    if not reference:
-        taken = sum(turn.duration for one in diarized.values() for turn in one.exclusive)
-        share = taken / sum(one.duration or 0 for one in diarized.values())
-        return f"| {name} | {100 * share:.1f}% taken for speech |"
-    linked = pydiar.link(diarized, **options)
-    uem = folder / "all.uem"
-    score = pydiar.score(reference, linked, uem=uem if uem.exists() else None)
-    casts = {recording: {turn.speaker for turn in turns} for recording, turns in reference.items()}
-    right = np.mean([len(diarized[one].speakers) == len(cast) for one, cast in casts.items()])
+def set_line(labelled: LabelledSet) -> Sequence[str]:
+    if not labelled.reference:
+        recordings = labelled.diarized.values()
+        taken = sum(turn.duration for one in recordings for turn in one.exclusive)
+        share = taken / sum(one.duration or 0 for one in recordings)
+        return f"`{labelled.name}`", f"{percent(share)}% is taken for speech"
+    score, unlinked = labelled.score(labelled.linked), labelled.score(labelled.diarized)
     errors = score.wr_der, score.miss, score.false_alarm, score.confusion, score.ar_der
-    people = f"{len(linked.people)} of {len(set().union(*casts.values()))}"
-    cells = name, *(f"{100 * error:.1f}" for error in errors), people, f"{100 * right:.0f}"
-    return f"| {' | '.join(cells)} |"
+    people = len({turn.speaker for turns in labelled.reference.values() for turn in turns})
+    found, total = len(labelled.linked.people), len(labelled.reference)
+    return (
+        f"`{labelled.name}`",
+        *map(percent, (*errors, score.ar_der - score.wr_der)),
+        f"{found} of {people} ({found / people - 1:+.0%})",
+        f"{labelled.right_counts(labelled.linked)} of {total}",
+        percent(unlinked.wr_der),
+        f"{labelled.right_counts(labelled.diarized)} of {total}",
+    )
+
+
+def with_pooled(sets: Sequence[LabelledSet]) -> Iterator[Sequence[str]]:
+    """Each set is linked on its own. The last line adds up their times and counts."""
+    yield from map(set_line, sets)
+    linked, unlinked = (
+        pooled(sets, results) for results in ([s.linked for s in sets], [s.diarized for s in sets])
+    )
+    yield "pooled", linked[0], *[""] * 6, linked[1], *unlinked
+
+
+def pooled(sets: Sequence[LabelledSet], results: Sequence[pydiar.Archive]) -> tuple[str, str]:
+    """wrDER, and the recordings with the right count."""
+    scores = list(map(LabelledSet.score, sets, results))
+    wrong = sum(score.wr_der * score.scored_seconds for score in scores)
+    right = sum(map(LabelledSet.right_counts, sets, results))
+    return (
+        percent(wrong / sum(score.scored_seconds for score in scores)),
+        f"{right} of {sum(len(one.reference) for one in sets)}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for option, about in {
+        "--voices": "real recordings of one person each",
+        "--conversations": "real sets, which are also pooled",
+        "--meetings": "other real sets",
+        "--simulated": "simulated sets",
+    }.items():
+        parser.add_argument(option, type=Path, nargs="+", default=[], metavar="SET", help=about)
+    parser.add_argument(
+        "--steadiness", action="store_true", help="diarize each real recording five more times"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="of the order in which a store grows")
+    for option in "--preset", "--embedder", "--model":
+        parser.add_argument(option, help="as for `pydiar link`")
+    parser.add_argument("--jobs", type=int, help="as for `pydiar link`")
+    args = parser.parse_args()
+    real = list(dict.fromkeys([*args.conversations, *args.meetings, *args.voices]))
+    if not real and not args.simulated:
+        parser.error("name at least one set")
+    for folder in *real, *args.simulated:
+        if not (folder / "ref.rttm").is_file():
+            parser.error(f"{folder} has no ref.rttm")
+    options = {name: getattr(args, name) for name in ("preset", "embedder", "model", "jobs")}
+    load = cache(lambda folder: LabelledSet(folder, options))
+
+    for folder in args.voices:
+        solo_linking.report(load(folder), args.seed)
+    if args.conversations:
+        print_table("Real conversation", COLUMNS, with_pooled([*map(load, args.conversations)]))
+    for title, folders in ("Real meetings", args.meetings), ("Simulated sets", args.simulated):
+        if folders:
+            print_table(title, COLUMNS, map(set_line, map(load, folders)))
+    if args.steadiness and real:
+        steadiness.report([*map(load, real)])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("sets", nargs="*", default=SETS)
-    parser.add_argument("--preset")
-    parser.add_argument("--embedder")
-    parser.add_argument("--stages", action="store_true", help="also leave out each stage in turn")
-    args = parser.parse_args()
-    print("| set | wrDER | missed | false alarm | confusion | arDER | people | right count |")
-    print("|---" * 8 + "|")
-    for name in args.sets:
-        folder = REAL if name == "real" else args.corpora / name
-        print(row(f"`{name}`", folder, preset=args.preset, embedder=args.embedder), flush=True)
-        for stage, replacement in WITHOUT.items() if args.stages else ():
-            with mock.patch.object(*replacement):
-                print(row(f"without {stage}", folder), flush=True)
+    main()
