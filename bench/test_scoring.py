@@ -68,7 +68,7 @@ def test_scoring(benchmark, sides, prepare):
 def test_memory_of_the_command(benchmark, sides, tmp_path):
     paths = [tmp_path / "ref.rttm", tmp_path / "hyp.rttm"]
     for path, side in zip(paths, sides, strict=True):
-        write_text(path, rttm_lines(side))
+        write_text(path, rttm_lines(side), "turns")
     code = (
         "import sys, pathlib; from pydiar.evaluation.metrics import score; score(*sys.argv[1:]); "
         "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"

@@ -60,4 +60,4 @@ def record(recording, lines):
 if __name__ == "__main__":
     scenes = map(str.splitlines, (HERE / "script.txt").read_text().split("\n\n"))
     reference = {recording: record(recording, lines) for recording, *lines in scenes}
-    write_text(HERE / "ref.rttm", rttm_lines(reference))
+    write_text(HERE / "ref.rttm", rttm_lines(reference), "turns")

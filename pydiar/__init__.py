@@ -47,7 +47,12 @@ _MODULES = {
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 
+__all__ = sorted(_HOMES)
+
+
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("pydiar-link")
     if name == "plots":
         return import_module("pydiar.plots")
     if name not in _HOMES:

@@ -1,8 +1,9 @@
 """`diarize`, `diarize_all` and `link`."""
 
+import dataclasses
+import os
 import warnings
 from concurrent.futures import Executor
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -49,7 +50,8 @@ def diarize(
     else:
         recording, task = samples_task(open_audio(audio, rate, settings.audio_track), speech)
     with blas_threads(1):
-        return summarize(settings, recording, replace(task, threads=usable_jobs(jobs)))
+        one = summarize(settings, recording, dataclasses.replace(task, threads=usable_jobs(jobs)))
+    return _finished(Archive({recording: one}), speech)[recording]
 
 
 def diarize_all(
@@ -64,7 +66,7 @@ def diarize_all(
 ) -> Archive:
     """Diarizes files and folders without linking: a speaker's name holds in one recording only."""
     settings, (tasks, ready) = settle(**options), plan(inputs, tracks, speech)
-    return _with_warnings(_summarize_all(settings, tasks, ready, jobs, executor, progress))
+    return _finished(_summarize_all(settings, tasks, ready, jobs, executor, progress), speech)
 
 
 def link(
@@ -73,6 +75,7 @@ def link(
     store: PathLike | None = None,
     only_new: bool = False,
     relink: bool = False,
+    replace: bool = False,
     threshold: float | None = None,
     people: int | None = None,
     distance: str | None = None,
@@ -89,19 +92,26 @@ def link(
     A file that cannot be read stops no other: it is named in a warning and in `failures`.
     With `store`, a folder, the new inputs join those kept there and no earlier id changes, unless
     `relink` clusters them all again. The result is the whole collection, or `only_new` recordings.
+    With `replace`, an input takes the place of the stored recording whose file now holds other
+    sound, or that was made with other options.
     """
-    pipeline = build(settle(LinkOptions(threshold, people, distance, jobs), **options))
-    tasks, ready = plan(inputs, tracks, speech, turns)
+    linking = LinkOptions(threshold, people, distance, jobs)
     if store is not None:
-        from pydiar.store import link_into
+        from pydiar.store import Addition, Store
 
-        return _with_warnings(
-            link_into(store, pipeline, tasks, ready, only_new, relink, executor, progress)
-        )
-    if only_new or relink:
-        raise InputError("only a store has new recordings or can be relinked; name one")
+        opened = store if isinstance(store, Store) else Store(store)
+        choices = only_new, relink, replace, executor, progress
+        addition = Addition(opened.folder, opened.options | options, linking, *choices)
+        return _finished(addition.run(*plan(inputs, tracks, speech, turns)), speech, turns)
+    if only_new or relink or replace:
+        raise InputError("only a store has recordings to relink, replace or call new; name one")
+    pipeline = build(settle(linking, **options))
+    tasks, ready = plan(inputs, tracks, speech, turns)
     if not pipeline.linker.needs_jfa:
-        tasks = {recording: replace(task, keep_jfa=False) for recording, task in tasks.items()}
+        tasks = {
+            recording: dataclasses.replace(task, keep_jfa=False)
+            for recording, task in tasks.items()
+        }
     archive = _summarize_all(pipeline.settings, tasks, ready, jobs, executor, progress)
     recordings = list(archive.values())
     try:
@@ -109,7 +119,9 @@ def link(
             linked = with_people(recordings, pipeline.link(recordings))
     except KeyboardInterrupt:
         raise Interrupted(archive) from None
-    return _with_warnings(Archive(dict(zip(archive, linked, strict=True)), archive.failures))
+    return _finished(
+        Archive(dict(zip(archive, linked, strict=True)), archive.failures), speech, turns
+    )
 
 
 def _summarize_all(
@@ -133,7 +145,12 @@ def _summarize_all(
     return so_far()
 
 
-def _with_warnings(archive: Archive) -> Archive:
+def _finished(archive: Archive, *given: Turns | None) -> Archive:
+    """Warns of the failures, and notes the files of `given` turns, for `write` to spare."""
     for failure in archive.failures.values():
         warnings.warn(failure, SkippedInput, stacklevel=3)
-    return archive
+    files = tuple(Path(one).absolute() for one in given if isinstance(one, str | os.PathLike))
+    if not files:
+        return archive
+    noted = {name: dataclasses.replace(one, inputs=files) for name, one in archive.items()}
+    return dataclasses.replace(archive, recordings=noted)

@@ -85,7 +85,9 @@ store = click.option(
 )
 
 _MODEL = (
-    click.option("--preset", metavar="NAME", help="fast, neural or paper.  [default: fast]"),
+    click.option(
+        "--preset", metavar="NAME", help="fast, neural or paper.  [default: a store's own, or fast]"
+    ),
     click.option("--model", type=PATH, help="A model from `pydiar train`."),
     click.option(
         "--embedder",

@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from pydiar.api import Interrupted
+from pydiar.cli._notes import shown_notes
+from pydiar.errors import PydiarError
 from pydiar.execution.dask import dask_executor
 from pydiar.io.exports import as_text, check_export
 from pydiar.io.output import is_stream, print_text
@@ -30,15 +32,16 @@ def run(
     given = {name: value for name, value in options.items() if value is not None}
     if not inputs and "store" not in given:
         raise click.UsageError("Missing argument 'AUDIO_OR_FOLDER...'.")
-    audio = find_sources(inputs, given["tracks"]).values()
-    read = on_disk(audio)
+    audio = find_sources(inputs, given["tracks"])
+    read = on_disk(audio.values())
     others = [*map(given.get, _INPUT_OPTIONS), *given.get("features", {}).values()]
     if "store" in given:
         from pydiar.store.database import FILE
 
-        others.append(Path(given["store"], FILE))
-    check_export(output, format, 1 if given.get("only_new") else len(audio), [*read, *others])
-    with dask_executor(scheduler) if scheduler else nullcontext() as executor:
+        folder = Path(given["store"]).expanduser()
+        others += [folder, *folder.absolute().parents, folder / FILE]
+    check_export(output, format, () if given.get("only_new") else audio, [*read, *others])
+    with dask_executor(scheduler) if scheduler else nullcontext() as executor, shown_notes():
         try:
             archive = work(inputs, executor=executor, progress=True, **given)
         except Interrupted as interruption:
@@ -52,17 +55,28 @@ def run(
             click.echo(f"{recording} {cluster}: {before} is now {after}", err=True)
         click.echo(f"Relinking moved {counted(len(archive.changes), 'cluster')}.", err=True)
     if archive or not archive.failures:  # An earlier output is not replaced by nothing.
-        if output is None:
-            check_export(None, format, len(archive))  # A store may hold more than the inputs.
-            print_text(as_text(list(archive.values()), format or "rttm"))
-        else:
-            archive.write(output, format)
+        try:
+            _write(archive, output, format)
+        except (PydiarError, KeyboardInterrupt):
+            if given.get("only_new"):
+                from pydiar.store.adding import count_as_new
+
+                count_as_new(folder, archive)
+            raise
     if archive.failures:
         if len(audio) > 1:
             click.echo(
                 f"{len(archive.failures)} of {counted(len(audio), 'recording')} failed.", err=True
             )
         raise SystemExit(1)
+
+
+def _write(archive: Archive, output: str | None, format: str | None) -> None:
+    if output is None:
+        check_export(None, format, archive)  # A store may hold more than the inputs.
+        print_text(as_text(list(archive.values()), format or "rttm"))
+    else:
+        archive.write(output, format)
 
 
 def _keep(finished: Archive, output: str | None, format: str | None) -> None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from pydiar.cli import _options
@@ -14,31 +16,35 @@ from pydiar.cli._options import PATH
     metavar="ID",
     help="Which recording of the RTTM file or store.  [default: the transcript's name]",
 )
+@click.option(
+    "--offset",
+    type=float,
+    metavar="SECONDS",
+    help="Add this to the transcript's times.  [default: what a video's late sound needs]",
+)
 def command(
-    transcript: str, turns: str, output: str | None, format: str | None, recording: str | None
+    transcript: str, turns: str, output: str | None, format: str | None, **options: Any
 ) -> None:
-    """Put speakers on a Whisper JSON, SRT or VTT transcript."""
+    """Put speakers on a recogniser's JSON, SRT or VTT transcript."""
     from pathlib import Path
 
+    from pydiar.cli._notes import shown_notes
     from pydiar.io.folders import AUDIO_SUFFIXES
     from pydiar.io.output import check_output, print_text
-    from pydiar.transcripts.attribution import attribute, named_by
+    from pydiar.results.types import Turns
+    from pydiar.transcripts.attribution import attribute
     from pydiar.transcripts.transcript import transcript_format
 
     format = transcript_format(output, format)
     if output is not None:
-        check_output(output, [transcript, turns])
-    if Path(turns).is_dir():
-        from pydiar.store import Store
-
-        store = Store(turns)  # Even if it holds one recording, that may be another transcript's.
-        result = attribute(transcript, store, recording=recording or named_by(transcript, store))
-    elif Path(turns).suffix.lower() in AUDIO_SUFFIXES:
+        check_output(output, "transcript", [transcript, turns])
+    given: Turns = turns
+    if Path(turns).suffix.lower() in AUDIO_SUFFIXES and not Path(turns).is_dir():
         from pydiar.api import diarize
 
-        result = attribute(transcript, diarize(turns), recording=recording)
-    else:
-        result = attribute(transcript, turns, recording=recording)
+        given = diarize(turns)
+    with shown_notes():
+        result = attribute(transcript, given, **options)
     if output is None:
         print_text([result.to_text(format)])
     else:

@@ -11,14 +11,11 @@ from pydiar.cli._options import AUDIO, PATH, audio_track
 @audio_track
 def command(inputs: tuple[Any, ...], output: str, audio_track: int | None) -> None:
     """Make one clearer channel from a multichannel file, or from the files of one meeting."""
-    from pydiar.io.output import check_output
     from pydiar.io.sound import write_sound
     from pydiar.io.sources import as_file, files_of, on_disk
     from pydiar.io.tracks import open_tracks
     from pydiar.multichannel.beamform import beamform
 
     files = [file for given in inputs for file in files_of(as_file(given))]
-    check_output(output, on_disk(files))
-    write_sound(
-        output, (beam.samples for beam in beamform(open_tracks(files, audio_track).blocks()))
-    )
+    beams = beamform(open_tracks(files, audio_track).blocks())
+    write_sound(output, (beam.samples for beam in beams), on_disk(files))

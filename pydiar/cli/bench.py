@@ -42,11 +42,11 @@ def link(
     ascending = sorted(set(sizes or (1000, 10_000, 100_000)))  # the peak can only grow
     if ascending[-1] > (most := memory_bytes() // _BYTES_PER_CLUSTER):
         raise InputError(f"this machine's memory holds about {most:,} clusters")
-    rows = [_measure(clusters, seed, threshold, jobs) for clusters in ascending]
+    results = [_measure(clusters, seed, threshold, jobs) for clusters in ascending]
     if as_json:
-        click.echo(json.dumps(rows))
+        click.echo(json.dumps(results))
     else:
-        cells = ([form.format(row[key]) for key, (_, form) in _COLUMNS.items()] for row in rows)
+        cells = ([form.format(one[key]) for key, (_, form) in _COLUMNS.items()] for one in results)
         print_table([[head for head, _ in _COLUMNS.values()], *cells], words=0)
 
 

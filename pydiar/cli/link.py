@@ -17,6 +17,12 @@ from pydiar.cli._options import PATH, diarizing
 @click.option(
     "--relink", is_flag=True, help="Cluster the whole store again. Names and corrections stay."
 )
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Replace a stored recording, and its corrections, if its file now holds other sound or"
+    " it was made with other options.",
+)
 @click.option("--turns", metavar="RTTM", type=PATH, help="Another tool's turns, to link only.")
 @click.option("--people", metavar="N", type=click.IntRange(1), help="How many there are in all.")
 @click.option(

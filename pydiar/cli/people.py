@@ -125,7 +125,7 @@ def _stretch(
     if not (match := re.fullmatch(rf"{_CLOCK}[-\u2013]{_CLOCK}", text)):
         raise click.BadParameter(f"{text!r} is not a stretch such as 1:05-1:30 or 65-90.5")
     return tuple(
-        sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+        sum(float(part) * 60**power for power, part in enumerate(reversed(time.split(":"))))
         for time in match.groups()
     )
 

@@ -30,13 +30,11 @@ def command(
     """Draw a timeline, the dendrogram, each recording's gain, or error against threshold."""
     from pydiar import api, plots
     from pydiar.io.figures import check_plot, write_figure
-    from pydiar.io.output import check_output
     from pydiar.io.rttm import read_rttm
     from pydiar.io.sources import find_sources, on_disk
 
-    check_plot(output)
     sources = find_sources(inputs).values()
-    check_output(output, [*on_disk(sources), reference, uem])
+    check_plot(output, [*on_disk(sources), reference, uem])
     if kind in ("gains", "errors") and reference is None:
         raise click.UsageError(f"{kind} needs --reference")
     if kind == "timeline" and len(sources) > 1:

@@ -29,7 +29,7 @@ def list_(store: str) -> None:
 @click.argument("recordings", metavar="RECORDING...", nargs=-1, required=True)
 @_options.store
 def remove(recordings: tuple[str, ...], store: str) -> None:
-    """Erase recordings' turns and embeddings. Their audio files stay."""
+    """Erase recordings, and the people who are in no other. Audio files stay."""
     from pydiar.store import Store
 
     Store(store).remove(*recordings)
@@ -43,7 +43,7 @@ def remove(recordings: tuple[str, ...], store: str) -> None:
 @_options.embedding
 @_options.jobs
 def recompute(store: str, without_missing: bool, jobs: int | None, **options: Any) -> None:
-    """Take all embeddings again with another model. Ids and names stay."""
+    """Take all embeddings again, with the current or another model. Ids and names stay."""
     from pydiar.store import Store
 
     Store(store, **options).recompute(without_missing=without_missing, jobs=jobs, progress=True)

@@ -42,10 +42,9 @@ def command(
     own = options["features"] or {}
     sources: list[Any] = [reference, *own.values()]
     sources += on_disk(find_sources(inputs, options["tracks"]).values())
-    check_output(output, sources)
+    check_output(output, "weights", sources)
     if plot:
-        check_output(plot, [*sources, output])
-        check_plot(plot)
+        check_plot(plot, [*sources, output])
     names = streams and [name.strip() for name in streams.split(",")]
     tuning = tune(inputs, reference, streams=names, progress=True, **options)
     tuning.write(output)

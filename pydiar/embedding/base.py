@@ -20,10 +20,6 @@ class Embedder(Protocol):
     def space_id(self) -> str:
         """Equal for embedders whose embeddings can be compared."""
 
-    @property
-    def format1_space_id(self) -> str | None:
-        """What a store of format 1 calls this space, if one can hold it."""
-
     def __call__(
         self, features: Features, speakers: tuple[str, ...], labels: Ints, job: Job
     ) -> SpeakerTable:

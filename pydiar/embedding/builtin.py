@@ -26,10 +26,6 @@ class BuiltinEmbedder:
     def space_id(self) -> str:
         return space_id(self.config, self.model.embedder_id, self.model.jfa_id)
 
-    @property
-    def format1_space_id(self) -> str | None:
-        return self.model.format1_id
-
     def __call__(
         self, features: Features, speakers: tuple[str, ...], labels: Ints, job: Job
     ) -> SpeakerTable:

@@ -93,10 +93,6 @@ class ChunkEmbedder:
     def space_id(self) -> str:
         return space_id(self.config, self.model.sha256)
 
-    @property
-    def format1_space_id(self) -> str | None:
-        return f"onnx:{self.model.sha256[:16]}"
-
     def chunks(self, features: Features, job: Job) -> ChunkEmbeddings:
         if "chunks" not in job.cache:
             job.cache["chunks"] = ChunkEmbeddings(self.model, features.extras["fbank"], job.threads)

@@ -61,7 +61,7 @@ def train_on_readable(
     sources = find_sources(inputs)
     paths = on_disk(sources.values())
     if output is not None:
-        check_output(output, [reference, *paths])
+        check_output(output, "model", [reference, *paths])
     tasks, shipped = with_reference(sources, reference), load_model()
     base = None if from_scratch else shipped.jfa
     with (

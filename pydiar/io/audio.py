@@ -1,6 +1,7 @@
 """One reader for every kind of audio: blocks of float32 samples at 16 kHz."""
 
 import stat
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,7 +19,8 @@ from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
 from pydiar.io.audio_tracks import choose_tracks, require_track
 from pydiar.io.files import explained
-from pydiar.io.headers import read_header
+from pydiar.io.headers import Header, Track, read_header
+from pydiar.io.identity import Sound, Tapped
 from pydiar.io.limits import MAX_CHANNELS, check_format, check_length
 from pydiar.io.samples import BLOCK, Block, resampled, to_float
 from pydiar.io.sources import File, FileSource, as_file, is_file, size_of
@@ -42,6 +44,8 @@ class Audio:
     """If its channels come from several audio tracks: each, by its number from 1."""
     left_out: Mapping[int, str] = field(default_factory=dict)
     """Why each other audio track is not read."""
+    sound: Callable[[], Sound] | None = None
+    """Gives the identity of its file or files, at no cost if their one track was just read."""
 
     def blocks(self) -> Iterator[Floats]:
         """Arrays of shape (samples, channels)."""
@@ -110,7 +114,7 @@ def _open_file(file: File, audio_track: int | None) -> Audio:
             raise InputError(f"{file}: is not audio that can be decoded{header.advice}")
         check_format(name, rate, channels)
         check_length(name, seconds)
-        decode = partial(decoder.decode, file, header, index)
+        decode = Tapped(partial(decoder.decode, file, header, index), tracks[index].lossy)
         parts[index + 1] = Audio(name, channels, decode, layout)
     if sum(part.channels for part in parts.values()) > MAX_CHANNELS:
         raise InputError(
@@ -120,7 +124,20 @@ def _open_file(file: File, audio_track: int | None) -> Audio:
         side_by_side(name, [*parts.values()]),
         tracks=parts if len(parts) > 1 else {},
         left_out={index + 1: reason for index, reason in left_out.items()},
+        sound=partial(_sound_of, file, header, tracks, decode),
     )
+
+
+def _sound_of(file: File, header: Header, tracks: Sequence[Track], decode: Tapped) -> Sound:
+    """All tracks count, since which of them are read depends on tags and options."""
+    with explained(str(file), "read"):
+        if len(tracks) > 1 or (tracks[0].lossy and decode.sound is None):
+            from pydiar.io.packets import sound_of_packets
+
+            return sound_of_packets(file, header, len(tracks))
+        deque(() if decode.sound else decode(), 0)
+    assert decode.sound is not None
+    return decode.sound
 
 
 def _in_step(parts: Sequence[Audio]) -> Iterator[Block]:

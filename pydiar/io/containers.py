@@ -85,4 +85,5 @@ def _track(container: InputContainer, stream: av.AudioStream) -> Track:
         next((role for flags, role in _ROLES.items() if stream.disposition & flags), ""),
         bool(stream.disposition & Disposition.default),
         next(programs, 0),
+        codec.codec.lossy and not codec.name.startswith(("pcm_", "wavpack")),
     )

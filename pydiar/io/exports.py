@@ -1,16 +1,28 @@
 """Writes results in the format that a name or a suffix picks."""
 
 import gzip
-from collections.abc import Iterable, Sequence
+import sys
+import warnings
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from pydiar.errors import InputError
+from pydiar.errors import InputError, PydiarWarning
 from pydiar.io import formats
 from pydiar.io.files import PathLike
 from pydiar.io.formats import Diarized
-from pydiar.io.output import check_folder, check_output, whole_or_nothing, write_folder, write_text
+from pydiar.io.output import (
+    Sources,
+    check_folder,
+    check_output,
+    is_stream,
+    whole_or_nothing,
+    write_folder,
+    write_text,
+)
+from pydiar.io.rttm import distinct
 
+_NOT_IN_NAMES = "/\\\0" + '<>:"|?*' * (sys.platform == "win32")
 _BY_SUFFIX = {
     ".rttm": "rttm",
     ".json": "json",
@@ -34,35 +46,37 @@ FORMATS = (*_OF_COLLECTIONS, *_OF_RECORDINGS, "kaldi")
 
 
 def check_export(
-    path: PathLike | None,
-    format: str | None,
-    recordings: int,
-    inputs: Iterable[PathLike | None] = (),
+    path: PathLike | None, format: str | None, recordings: Collection[str], inputs: Sources = ()
 ) -> None:
     """Refuses now what `export`, or without a path `as_text`, would refuse after the work."""
     if path is None:
-        _check_one_file("standard output", _known(format or "rttm"), recordings)
+        _check_one_file("standard output", _known(format or "rttm"), len(recordings))
     elif format is not None and _is_folder(path, _known(format)):
-        check_folder(path)
+        names = formats.KALDI_FILES if format == "kaldi" else _file_names(recordings, format)
+        check_folder(path, names, "turns", inputs)
     else:
-        check_output(path, inputs)
-        _check_one_file(path, _format_of(path, format), recordings)
+        check_output(path, "turns", inputs)
+        _check_one_file(path, _format_of(path, format), len(recordings))
 
 
 def export(results: Sequence[Diarized], path: PathLike, format: str | None = None) -> None:
-    check_export(path, format, len(results), (one.source for one in results))
+    recordings = [one.recording for one in results]
+    check_export(path, format, recordings, {f for one in results for f in one.made_from})
     format = _format_of(path, format)
-    if format == "kaldi":
-        write_folder(path, formats.as_kaldi(results))
+    if not results and _holds_something(Path(path)):
+        message = f"{path}: is left as it was, since there is no new recording to write"
+        warnings.warn(message, PydiarWarning, stacklevel=3)
+    elif format == "kaldi":
+        write_folder(path, formats.as_kaldi(results), "turns")
     elif _is_folder(path, format):
-        suffix, render = _OF_RECORDINGS[format]
-        write_folder(path, {_file_name(one.recording) + suffix: render(one) for one in results})
+        texts = map(_OF_RECORDINGS[format][1], results)
+        write_folder(path, dict(zip(_file_names(recordings, format), texts, strict=True)), "turns")
     elif str(path).lower().endswith(".gz"):
         text = "".join(as_text(results, format))
-        with whole_or_nothing(path) as file:
+        with whole_or_nothing(path, "turns") as file:
             file.write(gzip.compress(text.encode(errors="replace"), mtime=0))
     else:
-        write_text(path, as_text(results, format))
+        write_text(path, as_text(results, format), "turns")
 
 
 def as_text(results: Sequence[Diarized], format: str) -> Iterable[str]:
@@ -102,5 +116,15 @@ def _check_one_file(name: PathLike, format: str, recordings: int) -> None:
         )
 
 
-def _file_name(recording: str) -> str:
-    return "".join(quote(char, safe="") if char in "/\\\0" else char for char in recording)
+def _holds_something(path: Path) -> bool:
+    return path.is_dir() or (path.is_file() and not is_stream(path) and path.stat().st_size > 0)
+
+
+def _file_names(recordings: Collection[str], format: str) -> list[str]:
+    """Distinct even on a file system that ignores letter case."""
+    stems = distinct(recordings, _file_stem, str.casefold)
+    return [stems[recording] + _OF_RECORDINGS[format][0] for recording in recordings]
+
+
+def _file_stem(recording: str) -> str:
+    return "".join(quote(char, safe="") if char in _NOT_IN_NAMES else char for char in recording)

@@ -15,7 +15,9 @@ from pydiar.io.containers import describe as describe
 from pydiar.io.containers import opened, stated_seconds
 from pydiar.io.damage import Gap, lost_audio, warn_of
 from pydiar.io.headers import Header
+from pydiar.io.identity import Tap
 from pydiar.io.limits import check_format, check_length
+from pydiar.io.packets import tapped
 from pydiar.io.samples import BLOCK, Block, to_float
 from pydiar.io.sources import File
 
@@ -43,7 +45,7 @@ class _Run(NamedTuple):
     """How many packets had proved damaged by then."""
 
 
-def decode(file: File, header: Header, track: int) -> Iterator[Block]:
+def decode(file: File, header: Header, track: int, tap: Tap | None = None) -> Iterator[Block]:
     """A track on the file's own clock, with silence for what is lost, and a warning of that."""
     clock, lost = 0.0, list[Gap]()
     for link in ogg.links(file) if header.ogg else [file]:
@@ -51,7 +53,9 @@ def decode(file: File, header: Header, track: int) -> Iterator[Block]:
             with opened(link, header) as container:
                 if track >= len(container.streams.audio):
                     continue
-                reader = _Reader(link, header, container, container.streams.audio[track])
+                reader = _Reader(
+                    link, header, container, container.streams.audio[track], tap or Tap()
+                )
                 seconds, gaps = yield from reader.blocks(clock)
         except InputError:
             if link is file:
@@ -69,8 +73,14 @@ class _Reader:
     """Of one track, once."""
 
     def __init__(
-        self, file: File, header: Header, container: InputContainer, stream: av.AudioStream
+        self,
+        file: File,
+        header: Header,
+        container: InputContainer,
+        stream: av.AudioStream,
+        tap: Tap,
     ) -> None:
+        self._tap = tap
         self._file, self._header, self._container, self._stream = file, header, container, stream
         self._name, self._format = str(file), container.format.name
         self._packets_read = self._faults = self._position = self._stride = 0
@@ -132,7 +142,7 @@ class _Reader:
         """Each packet with its frames, of which a damaged one has none."""
         decode_packet = self._stream.codec_context.decode
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in tapped(self._container, [self._stream], [self._tap]):
                 if position := packet.pos:
                     self._stride = max(self._stride, position - self._position)
                     self._position = position

@@ -29,9 +29,13 @@ def for_libsndfile(file: BinaryIO) -> int | str:
     return file.name if sys.platform == "win32" else file.fileno()
 
 
-def read_text(path: PathLike) -> str:
-    """A UTF-8 file's text, with any kind of line end made a newline."""
-    with explained(path, "read"), Path(path).open(encoding="utf-8-sig") as file:
+def read_text(path: PathLike, keep_stray_bytes: bool = False) -> str:
+    """A UTF-8 file's text, with any kind of line end made a newline.
+
+    Bytes that are not UTF-8 are an error, or are kept as lone surrogates.
+    """
+    errors = "surrogateescape" if keep_stray_bytes else "strict"
+    with explained(path, "read"), Path(path).open(encoding="utf-8-sig", errors=errors) as file:
         try:
             size = os.fstat(file.fileno()).st_size  # Zero for a pipe.
             text = "" if size > MAX_TEXT_BYTES else file.read(size or MAX_TEXT_BYTES + 1)

@@ -9,6 +9,7 @@ import miniaudio
 import numpy as np
 
 from pydiar.io.headers import Header, Track, masked_layout
+from pydiar.io.identity import Tap
 from pydiar.io.samples import BLOCK, Block
 from pydiar.io.sources import File, FileBytes
 
@@ -22,7 +23,7 @@ def describe(file: File, header: Header) -> list[Track]:
     return [Track(rate, channels, samples / max(rate, 1), layout)]
 
 
-def decode(file: File, header: Header, track: int) -> Iterator[Block]:
+def decode(file: File, header: Header, track: int, tap: Tap) -> Iterator[Block]:
     rate, channels, total = _stream_info(file)
     done = 0
     if _checksums_hold(file):  # dr_flac would skip the damage without a word.

@@ -11,15 +11,17 @@ from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.files import PathLike, explained
 from pydiar.io.rttm import one_word
 
-AUDIO_SUFFIXES = frozenset(
+VIDEO_SUFFIXES = frozenset(
     {
-        *(".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".bwf", ".caf"),
-        *(".flac", ".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".mpga", ".nist", ".oga", ".ogg"),
-        *(".opus", ".rf64", ".sph", ".spx", ".w64", ".wav", ".wave", ".weba", ".wma", ".wv"),
         *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
         *(".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
     }
 )
+AUDIO_SUFFIXES = VIDEO_SUFFIXES | {
+    *(".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".bwf", ".caf"),
+    *(".flac", ".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".mpga", ".nist", ".oga", ".ogg"),
+    *(".opus", ".rf64", ".sph", ".spx", ".w64", ".wav", ".wave", ".weba", ".wma", ".wv"),
+}
 _ZOOM_TRACKS = "Audio Record"  # Zoom saves the tracks here, and their mix in the folder above.
 
 
@@ -30,18 +32,18 @@ def find_recordings(inputs: PathLike | Iterable[PathLike], tracks: bool = False)
     then the folders above tell them apart. The order of the inputs changes nothing.
     With `tracks`, each folder that holds audio is one recording.
     """
-    places: set[Path] = set()  # A file that is named twice is one recording.
+    recordings: set[Path] = set()  # A file that is named twice is one recording.
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
         if not isinstance(given, str | os.PathLike) or not os.fspath(given):
             raise InputError(f"expected the path of a file or folder, not {given!r:.60}")
         path = Path(given)
         if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where this says no.
-            places.add(path.parent.resolve() / path.name)
+            recordings.add(path.parent.resolve() / path.name)
         elif found := list(_audio_under(path)):
-            places.update(map(_meeting_of, found) if tracks else found)
+            recordings.update(map(_meeting_of, found) if tracks else found)
         else:
             raise InputError(f"{given}: holds no audio or video files")
-    return dict(sorted(_with_ids(sorted(places))))
+    return dict(sorted(_with_ids(sorted(recordings))))
 
 
 def track_files(recording: Path) -> list[Path]:

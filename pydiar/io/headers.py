@@ -25,6 +25,7 @@ class Track(NamedTuple):
     """What it is, if not the programme's own sound."""
     default: bool = False
     program: int = 0
+    lossy: bool = False
 
 
 class Header(NamedTuple):

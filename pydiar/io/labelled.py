@@ -17,13 +17,13 @@ def with_reference(
     turns = read_rttm(reference)
     paths = named_after(paths, turns)
     unlabelled = ", ".join(name for name in paths if name not in turns)
-    unheard = ", ".join(name for name in turns if name not in paths)
+    without_audio = ", ".join(name for name in turns if name not in paths)
     if not paths.keys() & turns.keys():
         raise InputError(
             f"{reference}: has none of the recordings {unlabelled:.300}; an id is a file's name"
-            f" without its suffix, and the reference has {unheard or 'no turns':.300}"
+            f" without its suffix, and the reference has {without_audio or 'no turns':.300}"
         )
-    for names, lack in (unlabelled, "not in the reference"), (unheard, "without audio"):
+    for names, lack in (unlabelled, "not in the reference"), (without_audio, "without audio"):
         if names:
             warnings.warn(f"recordings {lack}, so left out: {names}", PydiarWarning, stacklevel=3)
     return {name: (path, turns[name]) for name, path in paths.items() if name in turns}

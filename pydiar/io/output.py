@@ -1,103 +1,159 @@
-"""Writes that leave a whole file or none, and the checks that come before the work."""
+"""The one writer of outputs. It leaves a whole file or none, and destroys none of the user's."""
 
 import os
+import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike, explained
+from pydiar.io.provenance import Kind, is_own, mark
+
+Sources: TypeAlias = Iterable[PathLike | None]
+
+_OF_A_STORE = re.compile(r"store\.sqlite(-\w+)?|(model|embedder)-[0-9a-f]{16}\.\w+", re.IGNORECASE)
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuses an output file that is one of the inputs, or that cannot be written."""
+def check_output(path: PathLike, kind: Kind, inputs: Sources = ()) -> None:
+    """Refuses, before the work, what `whole_or_nothing` would refuse after it."""
+    _check_replaceable([path], kind, inputs)
     with explained(path, "written"):
-        target = Path(path)
-        if target.is_dir():
-            raise InputError(f"{path}: is a folder; name a file to write")
-        if target.is_file() and any(
-            source is not None and Path(source).exists() and target.samefile(source)
-            for source in inputs
-        ):
-            raise InputError(f"{path}: is also an input, and would be overwritten")
-        if target.exists() and not os.access(target, os.W_OK):
-            raise InputError(f"{path}: cannot be written (it is read-only)")
-        if not is_stream(target):
-            trial = _beside(target.resolve())
+        if not is_stream(Path(path)):
+            trial = _beside(_real(path))
             trial.touch(exist_ok=False)
             trial.unlink()
 
 
-def check_folder(path: PathLike) -> None:
-    """Refuses an output folder that cannot be made or written to."""
+def check_folder(path: PathLike, names: Iterable[str], kind: Kind, inputs: Sources = ()) -> None:
+    """Refuses, before the work, what `write_folder` would refuse after it."""
     with explained(path, "written"):
-        trial = _draft_folder(Path(path))
+        folder = _real(path)
+        _check_not_of_a_store(path)
+        trial = _beside(folder / "_" if folder.exists() else folder)
         trial.mkdir()
         trial.rmdir()
+    _check_replaceable([Path(path, name) for name in names], kind, inputs)
 
 
 @contextmanager
-def whole_or_nothing(path: PathLike) -> Iterator[BinaryIO]:
-    """A binary file to write, which takes the place of `path` only if the block ends well."""
-    check_output(path)
+def whole_or_nothing(path: PathLike, kind: Kind, inputs: Sources = ()) -> Iterator[BinaryIO]:
+    """A binary file to write, which takes the place of `path` only if the block ends well.
+
+    It replaces only an empty file or an earlier output of the same kind, and never an input.
+    """
+    _check_replaceable([path], kind, inputs)
     with explained(path, "written"):
         if is_stream(Path(path)):
             with Path(path).open("ab") as file:
                 yield file
-            return
-        target = Path(path).resolve()  # Through a symbolic link, which stays.
-        draft = _beside(target)
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
+        else:
+            with replacing(path) as temporary, _created(temporary, kind, Path(path)) as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, parts: Iterable[str]) -> None:
-    with whole_or_nothing(path) as file:
-        file.writelines(part.encode(errors="replace") for part in parts)
+def write_text(path: PathLike, parts: Iterable[str], kind: Kind, inputs: Sources = ()) -> None:
+    with whole_or_nothing(path, kind, inputs) as file:
+        file.writelines(_encoded(parts))
 
 
 def print_text(parts: Iterable[str]) -> None:
     """As UTF-8 whatever the locale, like a file."""
-    stream = sys.stdout.buffer
-    stream.writelines(part.encode(errors="replace") for part in parts)
-    stream.flush()
+    sys.stdout.buffer.writelines(_encoded(parts))
+    sys.stdout.buffer.flush()
 
 
-def write_folder(path: PathLike, files: Mapping[str, Iterable[str]]) -> None:
+def write_folder(
+    path: PathLike, files: Mapping[str, Iterable[str]], kind: Kind, inputs: Sources = ()
+) -> None:
     """Puts text files in a folder once all of them are whole. Other files in it stay."""
-    with explained(path, "written"):
-        folder, draft = Path(path), _draft_folder(Path(path))
-        draft.mkdir()
-        try:
-            for name, parts in files.items():
-                write_text(draft / name, parts)
-            if folder.exists():
-                for name in files:
-                    (draft / name).replace(folder / name)
-            else:
-                draft.rename(folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+    check_folder(path, files, kind, inputs)
+    with explained(path, "written"), ExitStack() as at_the_end:
+        folder = _real(path)
+        if not folder.exists():
+            folder = at_the_end.enter_context(replacing(folder))
+            folder.mkdir()
+        for name, parts in files.items():
+            temporary = at_the_end.enter_context(replacing(folder / name))
+            with _created(temporary, kind, folder / name) as file:
+                file.writelines(_encoded(parts))
 
 
-def _draft_folder(folder: Path) -> Path:
-    return _beside(folder / "_" if folder.exists() else folder)
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A free name, whose file or folder becomes `path` if the block ends well. Unguarded."""
+    target = _real(path)  # Through a symbolic link, which stays.
+    temporary = _beside(target)
+    try:
+        yield temporary
+        temporary.replace(target)
+    except BaseException:
+        shutil.rmtree(temporary, ignore_errors=True)
+        with suppress(OSError):
+            temporary.unlink()
+        raise
 
 
 def is_stream(path: Path) -> bool:
     """A pipe or a device, which must be written to and never replaced."""
-    return path.exists() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd"))
+    descriptor = str(path.parent) in ("/dev", "/dev/fd", "/proc/self/fd")
+    return path.exists() and (descriptor or not path.is_file())
+
+
+def _check_replaceable(paths: Collection[PathLike], kind: Kind, inputs: Sources) -> None:
+    read = {_identity(source) for source in inputs if source is not None}
+    for path in paths:
+        with explained(path, "written"):
+            target = Path(path)
+            if target.is_dir():
+                raise InputError(f"{path}: is a folder; name a file to write")
+            if _identity(path) in read and (target.is_file() or not target.exists()):
+                raise InputError(f"{path}: is also an input, and would be overwritten")
+            _check_not_of_a_store(path)
+            if target.exists() and not os.access(target, os.W_OK):
+                raise InputError(f"{path}: cannot be written (it is read-only)")
+            filled = target.is_file() and not is_stream(target) and target.stat().st_size
+            if filled and not is_own(target, kind):
+                raise InputError(
+                    f"{path}: would be overwritten, but is not such an output as pydiar left it;"
+                    " delete it, or write to another place"
+                )
+
+
+def _check_not_of_a_store(path: PathLike) -> None:
+    if _OF_A_STORE.fullmatch(name := _real(path).name):
+        raise InputError(f"{path}: the name {name} belongs to a store's own file")
+
+
+def _identity(path: PathLike) -> object:
+    """Equal for all spellings of one file and all links to it, even before it exists."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return _real(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else _real(path)
+
+
+@contextmanager
+def _created(temporary: Path, kind: Kind, target: Path) -> Iterator[BinaryIO]:
+    with temporary.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield file
+        file.flush()
+        mark(temporary, kind)
+        os.fsync(file.fileno())
+
+
+def _encoded(parts: Iterable[str]) -> Iterator[bytes]:
+    return (part.encode(errors="replace") for part in parts)
+
+
+def _real(path: PathLike) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` raises on a loop of links.
 
 
 def _beside(target: Path) -> Path:

@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
 
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
@@ -59,11 +60,32 @@ def read_uem(path: PathLike) -> dict[str, list[tuple[float, float]]]:
 
 
 def rttm_lines(recordings: Mapping[str, Iterable[Turn]]) -> Iterator[str]:
-    for recording, turns in recordings.items():
-        name = one_word(recording)
+    whole = {recording: list(turns) for recording, turns in recordings.items()}
+    ids = distinct(whole, one_word)
+    names = distinct((speaker for turns in whole.values() for _, _, speaker in turns), one_word)
+    for recording, turns in whole.items():
         for start, end, speaker in turns:
             times = f"{start:.3f} {round(end, 3) - round(start, 3):.3f}"
-            yield f"SPEAKER {name} 1 {times} <NA> <NA> {one_word(speaker)} <NA> <NA>\n"
+            yield f"SPEAKER {ids[recording]} 1 {times} <NA> <NA> {names[speaker]} <NA> <NA>\n"
+
+
+def distinct(
+    names: Iterable[str], spell: Callable[[str], str], fold: Callable[[str], str] = str
+) -> dict[str, str]:
+    """How a format spells each name, with a number where two would otherwise read the same."""
+
+    def key(spelling: str) -> str:
+        return fold(unicodedata.normalize("NFC", spelling))
+
+    spelled = {name: spell(name) for name in set(names)}
+    natural, taken = set(map(key, spelled.values())), set()
+    for name in sorted(spelled, key=lambda name: (spelled[name] != name, name)):
+        if key(spelled[name]) in taken:
+            numbered = (f"{spelled[name]}_{number}" for number in count(2))
+            spelled[name] = next(one for one in numbered if key(one) not in natural)
+            natural.add(key(spelled[name]))
+        taken.add(key(spelled[name]))
+    return spelled
 
 
 def one_word(name: str) -> str:
@@ -76,7 +98,7 @@ def _records(path: PathLike) -> Iterator[tuple[int, list[str]]]:
     text = unicodedata.normalize("NFC", read_text(path).replace("\ufeff", ""))
     for number, line in enumerate(text.split("\n"), 1):
         fields = line.partition(";;")[0].split()
-        if fields and fields[0][0] != "#":
+        if fields and fields[0][0] not in "#;":
             yield number, fields
 
 

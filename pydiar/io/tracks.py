@@ -1,9 +1,11 @@
 """Several files as one recording, with a file for each microphone or person."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydiar.io.audio import Audio, open_audio, side_by_side
+from pydiar.io.identity import Sound, together
 from pydiar.io.sources import File, files_of
 
 
@@ -19,4 +21,12 @@ def open_tracks(files: Sequence[File], audio_track: int | None = None) -> Audio:
     parts = [open_audio(file, audio_track=audio_track) for file in files]
     if len(parts) == 1:
         return parts[0]
-    return side_by_side(str(Path(str(files[0])).parent), [part.mixed() for part in parts])
+    whole = side_by_side(str(Path(str(files[0])).parent), [part.mixed() for part in parts])
+    return replace(whole, sound=lambda: together([part.sound() for part in parts if part.sound]))
+
+
+def sound_of(source: File) -> Sound:
+    """The identity of a file, or of a folder of tracks."""
+    sound = open_recording(source).sound
+    assert sound is not None
+    return sound()

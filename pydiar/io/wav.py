@@ -9,6 +9,7 @@ import soundfile
 from pydiar.errors import InputError
 from pydiar.io.files import for_libsndfile
 from pydiar.io.headers import Header, Track
+from pydiar.io.identity import Tap
 from pydiar.io.samples import BLOCK, Block, to_float
 from pydiar.io.sources import File
 
@@ -20,7 +21,7 @@ def describe(file: File, header: Header) -> list[Track]:
         ]
 
 
-def decode(file: File, header: Header, track: int) -> Iterator[Block]:
+def decode(file: File, header: Header, track: int, tap: Tap) -> Iterator[Block]:
     with _opened(file, header) as sound:
         kind = "int16" if sound.subtype == "PCM_16" else "float32"
         while len(samples := sound.read(BLOCK, kind, always_2d=True)):

@@ -72,7 +72,7 @@ class Model:
         arrays: dict[str, Any] = {"metadata": np.array(metadata)}
         for part in "vad", "embedder", "jfa":
             arrays |= {f"{part}.{k}": v for k, v in getattr(self, part).to_arrays().items()}
-        with whole_or_nothing(path) as file:
+        with whole_or_nothing(path, "model") as file:
             np.savez(file, **arrays)
 
 

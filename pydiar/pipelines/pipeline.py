@@ -18,6 +18,7 @@ from pydiar.errors import PydiarWarning
 from pydiar.features.base import Features
 from pydiar.features.frontend import Frontend
 from pydiar.io.audio import Audio
+from pydiar.io.identity import stamp_of
 from pydiar.io.sources import File
 from pydiar.io.tracks import open_recording
 from pydiar.linking.base import Linker, Links
@@ -52,6 +53,7 @@ class Pipeline:
         """A recording's turns, and an embedding for each of its speakers."""
         keep_freed_memory()
         path = task.source if isinstance(task.source, Path) else None
+        stamp = stamp_of(path) if path else None
         audio = open_recording(task.source, self.settings.audio_track)
         job = Job(recording, self.settings.speakers, task.threads, task.speech is not None)
         if task.turns is None:
@@ -61,13 +63,15 @@ class Pipeline:
         labels = _solo_frames(result.turns, result.speakers, features.frames)
         table = self.embedder(features, result.speakers, labels, job)
         table = table if task.keep_jfa else replace(table, jfa=None)
-        return replace(result, source=path, speaker_table=table)
+        track = self.settings.audio_track
+        sound = audio.sound()._replace(stamp=stamp, track=track) if audio.sound else None
+        return replace(result, source=path, speaker_table=table, sound=sound)
 
-    def link(self, recordings: Sequence[Diarization]) -> Links:
+    def link(self, recordings: Sequence[Diarization], apart: Ints | None = None) -> Links:
         """A person and a confidence for each speaker of the recordings' tables."""
         if (table := speaker_table(recordings, self.linker.needs_jfa)) is None:
             return Links(np.empty(0, int), np.empty(0))
-        return self.linker.link(table, self.cannot_link(recordings))
+        return self.linker.link(table, self.cannot_link(recordings) if apart is None else apart)
 
     def tree(self, recordings: Sequence[Diarization]) -> tuple[Tree, float]:
         """The tree that `link` cuts, and the height of that cut. Someone must speak."""

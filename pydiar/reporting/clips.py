@@ -24,17 +24,17 @@ def best_stretch(turns: Sequence[Turn], speaker: str) -> Turn:
     return Turn(start, min(end, start + _SECONDS), speaker)
 
 
-def cut_clips(_recording: str, task: tuple[Path, Sequence[Turn]]) -> list[str]:
+def cut_clips(_recording: str, task: tuple[Path, Sequence[Turn], int | None]) -> list[str]:
     """Each stretch of a file, in base64."""
     return list(map(_encoded, read_stretches(*task)))
 
 
-def read_stretches(path: Path, stretches: Sequence[Turn]) -> list[Floats]:
+def read_stretches(path: Path, stretches: Sequence[Turn], track: int | None = None) -> list[Floats]:
     """Reads no further than the last one."""
     spans = [(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b, _ in stretches]
     clips: list[Floats] = [np.zeros(max(end - start, 1), np.float32) for start, end in spans]
     done = 0
-    for block in open_recording(path).mono_blocks():
+    for block in open_recording(path, track).mono_blocks():
         for (start, end), clip in zip(spans, clips, strict=True):
             part = block[max(start - done, 0) : max(end - done, 0)]
             clip[max(done - start, 0) :][: len(part)] = part

@@ -65,7 +65,7 @@ function strip(bars, width, colour) {
   return svg;
 }
 
-function doubtCard({ same, sides, answers }) {
+function reviewCard({ same, sides, answers }) {
   const [one, other] = sides.map((side) => (side.person ? who(side.person) : element("bdi", {}, side.cluster)));
   return element("article", {},
     element("h3", {}, "Is ", one, " the same as ", other, "?", element("small", {}, `${percent(same)} likely`)),
@@ -132,7 +132,7 @@ function draw() {
   const present = new Set([...named, ...[...titled].flatMap(({ lanes }) => lanes.map(([id]) => id))]);
   const shown = [...people.values()].filter(({ id }) => present.has(id));
   const concerned = (side) => (side.person ? named.has(side.person) : matches(side.cluster));
-  list("doubts", data.doubts.filter(({ sides }) => sides.some(concerned)), doubtCard, 4);
+  list("review", data.review.filter(({ sides }) => sides.some(concerned)), reviewCard, 4);
   list("people", shown, personCard, 24);
   list("appearances", shown, appearanceRow, 24);
   list("recordings", data.recordings.filter((one) => titled.has(one) || one.lanes.some(([id]) => named.has(id))), recordingCard, 24);

@@ -25,13 +25,13 @@ from pydiar.store import Store, database, digests, identities, records
 from pydiar.store.people import everyone
 from pydiar.store.review import ReviewItem, review_items
 
-_DOUBTS = 100
+_REVIEW_ITEMS = 100
 _CLIPS_PER_PERSON = 3
 _STEPS = 1000
 """A timeline's resolution, which bounds its size however many turns there are."""
 
 
-class _Voice(NamedTuple):
+class _Speaker(NamedTuple):
     """A cluster, in its recording."""
 
     recording: int
@@ -52,10 +52,10 @@ def report(
     folder = Store(store).folder
     with database.reading(folder) as db:
         recordings = {n: records.load_turns(db, n) for n in records.in_state(db, "linked")}
-        check_output(path, [folder / database.FILE, *(one.source for one in recordings.values())])
-        data, voices = _contents(db, recordings, shlex.quote(str(Path(store).expanduser())))
-        wanted = _wanted_clips(data, voices, clips)
-        sources = {n: digests.audio_of(db, n) for n in {voice.recording for voice in wanted}}
+        check_output(path, "report", [folder / database.FILE])
+        data, speakers = _contents(db, recordings, shlex.quote(str(Path(store).expanduser())))
+        wanted = _wanted_clips(data, speakers, clips)
+        sources = {n: digests.audio_of(db, n) for n in {speaker.recording for speaker in wanted}}
     data["clips"] = _clips(wanted, recordings, sources, jobs, progress)
     here = Path(__file__).parent
     page = Template((here / "page.html").read_text("utf-8")).substitute(
@@ -63,41 +63,43 @@ def report(
         script=(here / "page.js").read_text("utf-8"),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
-    with whole_or_nothing(path) as file:
-        if (draft := Path(file.name)).is_file():
-            draft.chmod(0o600)  # It holds voices and names, like the store.
+    with whole_or_nothing(path, "report") as file:
+        if (temporary := Path(file.name)).is_file():
+            temporary.chmod(0o600)  # It holds voices and names, like the store.
         file.write(page.encode())
 
 
 def _contents(
     db: Connection, recordings: dict[int, Diarization], store: str
-) -> tuple[dict[str, Any], dict[int, _Voice]]:
+) -> tuple[dict[str, Any], dict[int, _Speaker]]:
     clusters = {number: records.clusters(db, number) for number in recordings}
-    voices = {one.id: _Voice(number, one) for number in recordings for one in clusters[number]}
-    typical_first: defaultdict[str, list[_Voice]] = defaultdict(list)
-    for voice in sorted(voices.values(), key=lambda v: -v.cluster.talk * v.cluster.confidence):
-        typical_first[person_id(voice.cluster.person)].append(voice)
+    speakers = {one.id: _Speaker(number, one) for number in recordings for one in clusters[number]}
+    typical_first: defaultdict[str, list[_Speaker]] = defaultdict(list)
+    for speaker in sorted(speakers.values(), key=lambda v: -v.cluster.talk * v.cluster.confidence):
+        typical_first[person_id(speaker.cluster.person)].append(speaker)
 
     def samples(person: str, unless: int | None = None) -> list[int]:
-        ids = (voice.cluster.id for voice in typical_first[person] if voice.cluster.id != unless)
+        ids = (
+            speaker.cluster.id for speaker in typical_first[person] if speaker.cluster.id != unless
+        )
         return list(islice(ids, _CLIPS_PER_PERSON))
 
-    def question(doubt: ReviewItem) -> dict[str, Any]:
-        person, other = person_id(doubt.person), doubt.other and person_id(doubt.other)
-        if doubt.cluster is None:
+    def question(item: ReviewItem) -> dict[str, Any]:
+        person, other = person_id(item.person), item.other and person_id(item.other)
+        if item.cluster is None:
             return {
-                "same": doubt.same,
+                "same": item.same,
                 "sides": [
                     {"person": one, "clips": samples(str(one))[:1]} for one in (other, person)
                 ],
                 "answers": [["If so", f"pydiar people merge --store {store} {person} {other}"]],
             }
-        number, cluster = voices[doubt.cluster]
+        number, cluster = speakers[item.cluster]
         name = recordings[number].recording
         where = "-- " * name.startswith("-") + shlex.quote(name)
         assign = f"pydiar people assign --store {store} --speaker {cluster.label} {where}"
         return {
-            "same": doubt.same,
+            "same": item.same,
             "sides": [
                 {"cluster": f"{cluster.label} of {name}", "clips": [cluster.id]},
                 {"person": person, "clips": samples(person, cluster.id)[:1]},
@@ -124,10 +126,10 @@ def _contents(
     return {
         "summary": ", ".join(counts),
         "steps": _STEPS,
-        "doubts": [question(doubt) for doubt in review_items(db, _DOUBTS)],
+        "review": [question(item) for item in review_items(db, _REVIEW_ITEMS)],
         "people": people,
         "recordings": [_timeline(one, clusters[number]) for number, one in recordings.items()],
-    }, voices
+    }, speakers
 
 
 def _timeline(one: Diarization, clusters: Sequence[records.Cluster]) -> dict[str, Any]:
@@ -143,16 +145,16 @@ def _timeline(one: Diarization, clusters: Sequence[records.Cluster]) -> dict[str
     return {"id": one.recording, "length": clock(length), "lanes": lanes}
 
 
-def _wanted_clips(data: dict[str, Any], voices: dict[int, _Voice], most: int) -> list[_Voice]:
-    """Those of the doubts, then one of each person, then a second of each, and so on."""
-    in_doubt = (side["clips"] for doubt in data["doubts"] for side in doubt["sides"])
+def _wanted_clips(data: dict[str, Any], speakers: dict[int, _Speaker], most: int) -> list[_Speaker]:
+    """Those of the review items, then one of each person, then a second of each, and so on."""
+    under_review = (side["clips"] for item in data["review"] for side in item["sides"])
     in_rounds = zip_longest(*(person["clips"] for person in data["people"]))
-    ids = dict.fromkeys(filter(None, chain(*in_doubt, *in_rounds)))
-    return [voices[cluster] for cluster in islice(ids, most)]
+    ids = dict.fromkeys(filter(None, chain(*under_review, *in_rounds)))
+    return [speakers[cluster] for cluster in islice(ids, most)]
 
 
 def _clips(
-    wanted: Iterable[_Voice],
+    wanted: Iterable[_Speaker],
     recordings: dict[int, Diarization],
     sources: dict[int, Path | None],
     jobs: int | None,
@@ -162,8 +164,13 @@ def _clips(
     stretches: defaultdict[int, dict[int, Turn]] = defaultdict(dict)
     for number, cluster in wanted:
         stretches[number][cluster.id] = best_stretch(recordings[number].turns, cluster.label)
-    tasks = {str(n): (path, [*stretches[n].values()]) for n, path in sources.items() if path}
-    audio = (path for path, _ in tasks.values())
+    tracks = {n: one.sound.track for n, one in recordings.items() if one.sound}
+    tasks = {
+        str(n): (path, [*stretches[n].values()], tracks.get(n))
+        for n, path in sources.items()
+        if path
+    }
+    audio = (path for path, *_ in tasks.values())
     done, _ = collect(each_finished(cut_clips, tasks, audio=audio, jobs=jobs, progress=progress))
     if lost := [
         recordings[n].recording for n in sources if recordings[n].source and str(n) not in done

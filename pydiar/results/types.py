@@ -11,6 +11,7 @@ from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.exports import export
 from pydiar.io.files import PathLike
+from pydiar.io.identity import Sound
 from pydiar.io.rttm import read_rttm
 from pydiar.results import display
 
@@ -29,6 +30,10 @@ class Diarization:
     """Once linked: for each speaker, the probability that their id is right."""
     leading_turns: tuple[Turn, ...] | None = None
     """The turns without second speakers, where the diarizer knows who leads an overlap."""
+    sound: Sound | None = None
+    """The identity of its audio, by which a store knows it, and the time at which that starts."""
+    inputs: tuple[Path, ...] = ()
+    """The files besides `source` that it was made from, which `write` never replaces."""
 
     def __iter__(self) -> Iterator[Turn]:
         return iter(self.turns)
@@ -42,10 +47,15 @@ class Diarization:
         return tuple(dict.fromkeys(turn.speaker for turn in self.turns))
 
     @property
+    def made_from(self) -> tuple[Path, ...]:
+        """Every file that went into it."""
+        return self.inputs if self.source is None else (self.source, *self.inputs)
+
+    @property
     def exclusive(self) -> "Diarization":
         """One speaker at a time: who leads an overlap if that is known, or else who began."""
-        if self.leading_turns is not None:
-            return replace(self, turns=self.leading_turns)
+        if (leading := current_leading_turns(self)) is not None:
+            return replace(self, turns=leading)
         turns: list[Turn] = []
         for turn in sorted(self.turns, key=lambda turn: (turn.start, -turn.end)):
             start = max(turn.start, turns[-1].end) if turns else turn.start
@@ -54,11 +64,27 @@ class Diarization:
         return replace(self, turns=tuple(joined(turns)))
 
     def write(self, path: PathLike, format: str | None = None) -> None:
-        """Writes the turns in the format that the suffix picks, unless `format` names one."""
+        """Writes the turns to a file.
+
+        Args:
+            path: A file, whose suffix picks the format, or a folder for a format that needs one.
+            format: "rttm", "json", "csv", "audacity", "textgrid", "lhotse" or "kaldi".
+
+        Raises:
+            InputError: The path cannot be written, is one of the inputs, or holds something other
+                than earlier turns from pydiar.
+        """
         export([self], path, format)
 
     def to_pyannote(self) -> Any:
-        """The turns as a `pyannote.core.Annotation`."""
+        """Converts the turns for pyannote.
+
+        Returns:
+            A `pyannote.core.Annotation`.
+
+        Raises:
+            PydiarError: pyannote.core is not installed.
+        """
         try:
             from pyannote.core import Annotation, Segment
         except ImportError:
@@ -73,6 +99,18 @@ class Diarization:
 
     def _repr_html_(self) -> str:
         return display.timeline_html(self)
+
+
+def current_leading_turns(one: Diarization) -> tuple[Turn, ...] | None:
+    """Its leading turns, unless its turns were edited since, so that the two no longer agree."""
+
+    def speech(turns: Iterable[Turn]) -> list[Turn]:
+        return joined(Turn(start, end, "") for start, end, _ in turns)
+
+    leading, turns = one.leading_turns, [Turn(*turn) for turn in one.turns]
+    if leading is None or joined([*turns, *leading]) != joined(turns):
+        return None
+    return leading if speech(leading) == speech(turns) else None
 
 
 class Change(NamedTuple):
@@ -105,10 +143,19 @@ class Archive(Mapping[str, Diarization]):
 
     @property
     def people(self) -> tuple[str, ...]:
+        """Every id or name in the collection, in the order in which they first speak."""
         return tuple(dict.fromkeys(name for one in self.values() for name in one.speakers))
 
     def write(self, path: PathLike, format: str | None = None) -> None:
-        """Writes all turns in the format that the suffix picks, unless `format` names one."""
+        """Writes the turns of all recordings. With none, it leaves an earlier output as it is.
+
+        Args:
+            path: A file, whose suffix picks the format, or a folder for a format that needs one.
+            format: As for `Diarization.write`.
+
+        Raises:
+            InputError: As for `Diarization.write`.
+        """
         export(list(self.values()), path, format)
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """A collection on disk, which grows, remembers names and takes corrections."""
 
-from pydiar.store.facade import Store, link_into
+from pydiar.store.adding import Addition
+from pydiar.store.facade import Store
 
-__all__ = ["Store", "link_into"]
+__all__ = ["Addition", "Store"]

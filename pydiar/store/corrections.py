@@ -1,5 +1,6 @@
 """What the user knows better. A cluster that they placed is pinned, and no relink moves it."""
 
+import shlex
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from math import inf
@@ -7,19 +8,24 @@ from sqlite3 import Connection
 
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError
-from pydiar.pipelines.options import Settings
+from pydiar.pipelines.pipeline import Pipeline
 from pydiar.store import extraction, identities, records
 from pydiar.store.records import Cluster
 
 
 def merge(db: Connection, kept: int, others: Sequence[int]) -> None:
-    """The first of their names stays."""
+    """At most one of them may have a name, which stays."""
     everyone = [kept, *others]
-    name = next(filter(None, (identities.name_of(db, person) for person in everyone)), None)
+    names = [*filter(None, (identities.name_of(db, person) for person in everyone))]
+    if len(names) > 1:
+        raise InputError(
+            f"{names[0]} and {names[1]} both have names, and a merge would lose one; if they are"
+            f' one person, first run `pydiar people name {shlex.quote(names[1])} ""`'
+        )
     for person in everyone:
         identities.set_name(db, person, None)
         db.execute("UPDATE clusters SET person = ?, pinned = 1 WHERE person = ?", (kept, person))
-    identities.set_name(db, kept, name)
+    identities.set_name(db, kept, "".join(names))
     _corrected(db, everyone)
 
 
@@ -47,7 +53,7 @@ def assign(db: Connection, clusters: Sequence[Cluster], person: int) -> None:
 
 def assign_stretch(
     db: Connection,
-    settings: Settings,
+    pipeline: Pipeline | None,
     recording: int,
     clusters: Sequence[Cluster],
     stretch: tuple[float, float],
@@ -63,25 +69,24 @@ def assign_stretch(
     turns = _relabelled(one.turns, donors, start, end, label)
     if all(turn.speaker != label for turn in turns):
         raise InputError(f"{one.recording}: has no such speech from {start:g} to {end:g} s")
+    robbed = {turn.speaker for turn in one if turn.start < end and start < turn.end} & donors
+    if len(robbed) == 1 and robbed.isdisjoint(turn.speaker for turn in turns):
+        # The whole of one cluster keeps its embedding, even where the audio is gone.
+        return assign(db, [cluster for cluster in clusters if cluster.label in robbed], person)
     leading = one.leading_turns and _relabelled(one.leading_turns, donors, start, end, label)
     records.set_turns(db, recording, replace(one, turns=turns, leading_turns=leading))
     assign(db, records.clusters(db, recording)[-1:], person)
-    extraction.retake(db, settings, recording)
-    robbed = {turn.speaker for turn in one.turns if turn.start < end and start < turn.end}
+    if pipeline:
+        extraction.retake(db, pipeline, recording)
     _corrected(db, [cluster.person for cluster in clusters if cluster.label in robbed])
     identities.refresh(db, [person, *(cluster.person for cluster in before)])
 
 
 def forget(db: Connection, person: int) -> None:
     """Their turns stay, under their bare id."""
-    samples = db.execute(
-        "SELECT recording FROM clusters JOIN recordings ON recordings.id = recording"
-        " WHERE person = ? AND state = 'sample'",
-        (person,),
-    )
     identities.set_name(db, person, None)
     db.execute("UPDATE people SET forgotten = 1 WHERE id = ?", (person,))
-    records.delete(db, [recording for (recording,) in samples])
+    records.delete(db, records.samples_of(db, person))
     query = "DELETE FROM voiceprints WHERE cluster IN (SELECT id FROM clusters WHERE person = ?)"
     db.execute(query, (person,))
     identities.refresh(db, [person])

@@ -1,66 +1,41 @@
 """The SQLite file. Every change is one transaction, so a kill leaves all of it or none."""
 
-import json
-import re
+import os
 import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from sqlite3 import Connection
+from threading import Lock
 from typing import Any
 from weakref import WeakSet
 
 from pydiar.errors import InputError, PydiarError
 from pydiar.io.files import explained
-from pydiar.store.validation import checked_row, from_json, require
+from pydiar.store import migration, schema
+from pydiar.store.queries import value
+from pydiar.store.validation import checked_row, require
 
 FILE = "store.sqlite"
-FORMAT = 1
-_APPLICATION = int.from_bytes(b"pydr")
 _PATIENCE_S, _NAP_S = 120, 0.1
-
-# docs/archive.md describes each column.
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE recordings (
-    id INTEGER PRIMARY KEY,
-    state TEXT NOT NULL CHECK (state IN ('waiting', 'linked', 'sample')),
-    name TEXT, digest TEXT NOT NULL, path BLOB, recipe TEXT, duration REAL, turns BLOB NOT NULL,
-    calibration TEXT,
-    UNIQUE (state, name)
-);
-CREATE INDEX recordings_by_digest ON recordings (digest);
-CREATE INDEX recordings_by_path ON recordings (path);
-CREATE TABLE people (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, name_key TEXT UNIQUE,
-    corrected INTEGER NOT NULL DEFAULT 0, forgotten INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE clusters (
-    id INTEGER PRIMARY KEY,
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    label TEXT NOT NULL, talk REAL NOT NULL,
-    person INTEGER REFERENCES people, confidence REAL, pinned INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (recording, label)
-);
-CREATE INDEX clusters_by_person ON clusters (person);
-CREATE TABLE voiceprints (
-    cluster INTEGER PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
-    seconds REAL NOT NULL, vector BLOB NOT NULL, factors BLOB, counts BLOB
-);
-CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLOB NOT NULL)
-"""
+_UNWRITABLE = {
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+}
+_copying = Lock()
 
 
 class _Interruptible(Connection):
-    """Waits for a lock in short naps, since SQLite's own waiting is deaf to Ctrl-C."""
+    """Waits for a lock in short naps, since SQLite's own waiting ignores Ctrl-C."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, timeout=_NAP_S, isolation_level=None)
+    def __init__(self, path: Path | str) -> None:
+        super().__init__(path, timeout=_NAP_S, isolation_level=None, uri=isinstance(path, str))
+        self.row_factory = checked_row
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
 
     def close(self) -> None:
@@ -88,9 +63,19 @@ def create(folder: Path) -> None:
             (folder / FILE).touch(0o600)  # SQLite gives its journal the same mode.
 
 
+def exists(folder: Path) -> bool:
+    with explained(folder, "read"):
+        return (folder / FILE).is_file()
+
+
+def is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK) and os.access(folder / FILE, os.W_OK)
+
+
 @contextmanager
 def reading(folder: Path) -> Iterator[Connection]:
-    with _connected(folder) as db:
+    """A store of an older format that cannot be written is migrated in memory."""
+    with _connected(folder, or_a_copy=True) as db:
         db.execute("BEGIN")
         yield db
 
@@ -110,33 +95,12 @@ def scrub(folder: Path) -> None:
         db.execute("VACUUM")
 
 
-def value(db: Connection, query: str, *parameters: object) -> Any:
-    """The first column of the first row, if there is one."""
-    return next(db.execute(query, parameters), [None])[0]
-
-
-def fact(db: Connection, name: str) -> str:
-    """Empty if it was never set."""
-    content = from_json(value(db, "SELECT json FROM facts WHERE name = ?", name) or '""', "facts")
-    require(isinstance(content, str), "facts")
-    return str(content)
-
-
-def set_fact(db: Connection, name: str, content: str) -> None:
-    db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(content)))
-
-
 @contextmanager
-def _connected(folder: Path) -> Iterator[Connection]:
-    with explained(folder, "read"):
-        if not (folder / FILE).is_file():
-            raise InputError(f"{folder}: is not a store; `pydiar link --store` makes one")
+def _connected(folder: Path, or_a_copy: bool = False) -> Iterator[Connection]:
+    if not exists(folder):
+        raise InputError(f"{folder}: is not a store; `pydiar link --store` makes one")
     try:
-        with closing(_Interruptible(folder / FILE)) as db:
-            _check_format(db, folder)
-            for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
-                db.execute(f"PRAGMA {setting}")
-            db.row_factory = checked_row
+        with closing(_opened(folder, or_a_copy)) as db:
             yield db
     except (sqlite3.DatabaseError, zlib.error) as error:
         raise PydiarError(f"{folder}: the store cannot be used ({error})") from error
@@ -144,21 +108,64 @@ def _connected(folder: Path) -> Iterator[Connection]:
         raise InputError(f"{error.object!r} is not valid text") from None
 
 
-def _check_format(db: Connection, folder: Path) -> None:
-    if not value(db, "PRAGMA schema_version"):
+def _opened(folder: Path, or_a_copy: bool) -> Connection:
+    db = _Interruptible(folder.absolute() / FILE)
+    try:
+        for setting in "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY":
+            db.execute(f"PRAGMA {setting}")
+        _bring_up_to_date(db, folder)
+    except BaseException as error:
+        db.close()
+        if not or_a_copy or getattr(error, "sqlite_errorcode", 0) & 0xFF not in _UNWRITABLE:
+            raise
+        with _copying:
+            status = (folder / FILE).stat()
+            return _Interruptible(_migrated_copy(folder, status.st_size, status.st_mtime_ns).name)
+    return db
+
+
+class _Copy:
+    """A database in memory, which lasts while this or any other connection to it does."""
+
+    def __init__(self) -> None:
+        self.name = f"file:pydiar-{os.urandom(8).hex()}?mode=memory&cache=shared"
+        self.db = sqlite3.connect(self.name, uri=True, check_same_thread=False)
+
+    def __del__(self) -> None:
+        self.db.close()
+
+
+@lru_cache(maxsize=1)
+def _migrated_copy(folder: Path, _size: int, _modified: int) -> _Copy:
+    copy = _Copy()
+    with closing(_Interruptible(folder.absolute() / FILE)) as original:
+        original.backup(copy.db)
+    with closing(_Interruptible(copy.name)) as db:
+        _bring_up_to_date(db, folder)
+    return copy
+
+
+def _bring_up_to_date(db: Connection, folder: Path) -> None:
+    if _checked_format(db, folder) < schema.FORMAT:
         db.execute("BEGIN IMMEDIATE")
-        if not value(db, "PRAGMA schema_version"):  # Another process may have come first.
-            for statement in _SCHEMA.split(";"):
-                db.execute(statement)
+        migration.migrate(db, _checked_format(db, folder))  # Another process may have come first.
         db.execute("COMMIT")
-    if value(db, "PRAGMA application_id") != _APPLICATION:
+
+
+def _checked_format(db: Connection, folder: Path) -> int:
+    """Zero for an empty file."""
+    if not value(db, "PRAGMA schema_version"):
+        return 0
+    if value(db, "PRAGMA application_id") != schema.APPLICATION:
         raise InputError(f"{folder / FILE}: is another program's database")
-    if (found := value(db, "PRAGMA user_version")) > FORMAT:
+    found: int = value(db, "PRAGMA user_version")
+    if found > schema.FORMAT:
         raise InputError(
-            f"{folder}: the store has format {found}, and this version reads format {FORMAT};"
-            " upgrade pydiar"
+            f"{folder}: the store has format {found}, and this version reads up to format"
+            f" {schema.FORMAT}; upgrade pydiar"
         )
     # A trigger, or a view in a table's place, would run the file's own SQL.
     parts = set(db.execute("SELECT type, name FROM sqlite_master"))
-    tables = {("table", name) for name in re.findall(r"CREATE TABLE (\w+)", _SCHEMA)}
-    require(tables <= parts and all(kind != "trigger" for kind, _ in parts), "tables")
+    tables = {("table", name) for name in schema.tables(found)}
+    require(found > 0 and tables <= parts and all(kind != "trigger" for kind, _ in parts), "tables")
+    return found

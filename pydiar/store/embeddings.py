@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, fields
 from functools import lru_cache
-from pathlib import Path
 from sqlite3 import Connection
 
 import numpy as np
@@ -11,44 +10,31 @@ import numpy as np
 from pydiar.core.calibration import Calibration
 from pydiar.core.speakers import JfaStats, SpeakerTable, typical
 from pydiar.errors import InputError
-from pydiar.models.model import load_model
-from pydiar.pipelines.pipeline import Pipeline
-from pydiar.store.database import fact, reading, set_fact, value, writing
+from pydiar.store.queries import fact, set_fact, value
 from pydiar.store.validation import from_json, require, to_blob, to_rows
 
 _RECORDINGS_TO_ADAPT_TO = 250
 
 
+def exist(db: Connection) -> bool:
+    return value(db, "SELECT 1 FROM voiceprints LIMIT 1") is not None
+
+
 def fits(db: Connection, space_id: str) -> bool:
     """Whether embeddings of that space can be compared with the stored ones."""
-    return value(db, "SELECT 1 FROM voiceprints LIMIT 1") is None or fact(db, "space") == space_id
-
-
-def adopt_format1(folder: Path, pipeline: Pipeline) -> None:
-    with reading(folder) as db:
-        outdated = fact(db, "space") == pipeline.embedder.format1_space_id
-    if outdated:
-        with writing(folder) as db:
-            translate_format1(db, pipeline)
-
-
-def translate_format1(db: Connection, pipeline: Pipeline) -> None:
-    """Format 1 named a space by a few of the model's weights. The embeddings are the same."""
-    if fact(db, "space") == pipeline.embedder.format1_space_id:
-        set_fact(db, "space", pipeline.embedder.space_id)
-        set_fact(db, "jfa", load_model(pipeline.settings.model).jfa_id)
+    return not exist(db) or fact(db, "space") == space_id
 
 
 def require_fit(db: Connection, space_id: str) -> None:
     if not fits(db, space_id):
         raise InputError(
-            "the store's embeddings were made with another model; give that model and preset,"
-            " or run `pydiar store recompute`, which keeps ids and names"
+            "the store's embeddings were made with another model; leave out --model, --preset and"
+            " --embedder, or run `pydiar store recompute` with them, which keeps ids and names"
         )
 
 
 def save(db: Connection, recording: int, table: SpeakerTable) -> None:
-    """Gives each row to the recording's cluster of that label, unless its person is forgotten."""
+    """Gives each embedding to the cluster of its label, unless its person is forgotten."""
     require_fit(db, table.space_id)
     size = value(db, "SELECT length(vector) FROM voiceprints LIMIT 1")
     if size not in (None, 4 * table.embeddings.shape[1]):

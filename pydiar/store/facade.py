@@ -1,43 +1,43 @@
-"""`Store`, and the run that adds to one."""
+"""`Store`."""
 
+import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from pydiar._utils.blas import blas_threads
 from pydiar._utils.progress import Progress
-from pydiar._utils.system import usable_jobs
 from pydiar.io.files import PathLike
 from pydiar.pipelines.inputs import summaries
 from pydiar.pipelines.options import Options
-from pydiar.pipelines.pipeline import Pipeline, Task
-from pydiar.pipelines.presets import settle
 from pydiar.results.display import counted
 from pydiar.results.types import Archive, Diarization
 from pydiar.store import (
     database,
-    embeddings,
     extraction,
     identities,
-    incremental,
-    ingest,
     records,
-    relinking,
+    settings,
 )
-from pydiar.store.database import reading, value, writing
+from pydiar.store.database import reading, writing
 from pydiar.store.people import People
+from pydiar.store.queries import value
 
 
 class Store(Mapping[str, Diarization]):
     """The recordings that `link(..., store=folder)` kept, by id, with names for speakers.
 
-    It holds no file open. Only what listens to audio needs the `model` or `preset` that made it.
+    It holds no file open. Its `people` lists, names and corrects them.
+
+    Args:
+        folder: As given to `link`.
+        **options: A `model`, `preset` or `embedder` in place of those that the store remembers.
     """
 
     def __init__(self, folder: PathLike, **options: Unpack[Options]) -> None:
         self.folder = Path(folder).expanduser().absolute()
+        self.options = options
         self.people = People(self.folder, options)
 
     def __fspath__(self) -> str:
@@ -65,15 +65,40 @@ class Store(Mapping[str, Diarization]):
         return f"<Store {str(self.folder)!r}: {counted(len(self), 'recording')}, {people}>"
 
     def archive(self) -> Archive:
-        """All of it, as it is now."""
+        """Reads the whole store at one moment.
+
+        Returns:
+            Every recording.
+        """
         with reading(self.folder) as db:
             return Archive(records.load_named(db, records.in_state(db, "linked")))
 
+    def sources(self) -> dict[str, Path | None]:
+        """Lists the recordings' files, without reading their turns.
+
+        Returns:
+            By id, the path at which each was last seen, or None.
+        """
+        with reading(self.folder) as db:
+            query = "SELECT name, path FROM recordings WHERE state = 'linked' ORDER BY name"
+            return {name: path and Path(os.fsdecode(path)) for name, path in db.execute(query)}
+
     def remove(self, *recordings: str) -> None:
-        """Erases their turns and embeddings. Their audio files stay."""
+        """Erases recordings from the store's file, with the people who are in no other.
+
+        Their audio files stay.
+
+        Args:
+            *recordings: Ids, or the paths of their files.
+
+        Raises:
+            InputError: One of them is not in the store. Nothing is removed then.
+        """
         with writing(self.folder) as db:
             found = (records.require(db, name, ("linked", "waiting")) for name in recordings)
-            records.delete(db, {number for numbers in found for number in numbers})
+            people = records.delete(db, {number for numbers in found for number in numbers})
+            identities.erase_absent(db, people)
+        database.scrub(self.folder)
 
     def recompute(
         self,
@@ -83,68 +108,20 @@ class Store(Mapping[str, Diarization]):
         executor: Executor | None = None,
         progress: Progress = False,
     ) -> None:
-        """Takes every embedding again with this model. Turns, ids and names stay.
+        """Takes every embedding again. Turns, ids and names stay.
 
-        If any audio is gone it refuses, or `without_missing` leaves that without embeddings.
+        It uses the model, preset and embedder that this `Store` was opened with, or else those that
+        the store remembers. An older shipped model gives way to the current one.
+
+        Args:
+            without_missing: Leave recordings whose audio is gone without embeddings.
+            jobs: The most threads or processes to use.
+            executor: Where to run the work instead.
+            progress: Whether to show a bar, or a function to call with (done, total).
+
+        Raises:
+            InputError: Some audio is gone or cannot be read. Nothing is changed then.
         """
-        settings = settle(**self.people.options)
-        work = partial(summaries, settings, jobs=jobs, executor=executor, progress=progress)
-        extraction.recompute(self.folder, work, without_missing)
-
-
-def link_into(
-    store: PathLike,
-    pipeline: Pipeline,
-    tasks: Mapping[str, Task],
-    ready: Mapping[str, Diarization],
-    only_new: bool,
-    relink: bool,
-    executor: Executor | None,
-    progress: Progress,
-) -> Archive:
-    """Each summary is kept as it finishes, and one later transaction gives all the ids.
-
-    So neither kills nor the order in which workers finish can change the result.
-    """
-    jobs = pipeline.settings.linking.jobs
-    folder, settings, threads = (
-        Store(store).folder,
-        pipeline.settings,
-        usable_jobs(jobs),
-    )
-    if tasks or ready:
-        database.create(folder)
-    inputs = ingest.sort_out(folder, settings, tasks, ready, threads)
-    tasks = {name: task for name, task in tasks.items() if name in inputs.new}
-    embeddings.adopt_format1(folder, pipeline)
-    with reading(folder) as db:
-        if inputs.unlinked and not relink:
-            incremental.require_addable(db, pipeline)
-        if tasks:
-            embeddings.require_fit(db, pipeline.embedder.space_id)
-    if finished := sorted(ready.keys() & inputs.new.keys()):
-        with writing(folder) as db:
-            for name in finished:
-                ingest.keep(db, inputs.new[name], "", ready[name])
-    for name, one, failure, _ in summaries(settings, tasks, jobs, executor, progress):
-        if one is None:
-            inputs.failures[name] = str(failure)
-        else:
-            with writing(folder) as db:
-                ingest.keep(db, inputs.new[name], ingest.recipe(settings, tasks[name]), one)
-
-    changes = []
-    with reading(folder) as db:
-        waiting = records.in_state(db, "waiting")
-    if waiting or relink:
-        with blas_threads(threads), writing(folder) as db:
-            inputs.unlinked.update(ingest.waiting_digests(db))
-            if relink:
-                changes = relinking.relink(db, pipeline)
-            else:
-                incremental.link_waiting(db, pipeline)
-            incremental.admit_waiting(db)
-    with reading(folder) as db:
-        wanted = ingest.linked(db, inputs.unlinked) if only_new else records.in_state(db, "linked")
-        results = dict(sorted(records.load_named(db, wanted).items()))
-    return Archive(results, dict(sorted(inputs.failures.items())), changes)
+        pipeline = settings.pipeline_of(self.folder, self.options, upgrade=True)
+        work = partial(summaries, jobs=jobs, executor=executor, progress=progress)
+        extraction.recompute(self.folder, pipeline, work, without_missing)

@@ -9,7 +9,7 @@ from pydiar.errors import InputError
 from pydiar.io.rttm import one_word
 from pydiar.linking.collection import person_id
 from pydiar.store import centroids
-from pydiar.store.database import value
+from pydiar.store.queries import value
 
 NEW = "new"
 """Stands for a person who has no id yet."""
@@ -81,10 +81,15 @@ def refresh(db: Connection, people: Iterable[int | None]) -> None:
     """After their clusters changed. One who is left with no cluster and no name leaves for good."""
     ids = {person for person in people if person is not None}
     centroids.rebuild(db, ids)
+    erase_absent(db, [person for person in ids if name_of(db, person) is None])
+
+
+def erase_absent(db: Connection, people: Iterable[int]) -> None:
+    """Those of them who are left with no cluster go, even if they have a name."""
     db.executemany(
-        "DELETE FROM people WHERE id = ? AND name IS NULL"
+        "DELETE FROM people WHERE id = ?"
         " AND NOT EXISTS (SELECT 1 FROM clusters WHERE person = people.id)",
-        zip(ids),
+        zip(people),
     )
 
 

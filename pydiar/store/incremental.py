@@ -18,7 +18,7 @@ from pydiar.linking.calibrated import (
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.types import Diarization
 from pydiar.store import centroids, embeddings, identities, records
-from pydiar.store.database import value
+from pydiar.store.queries import value
 
 _CANDIDATES = 4
 _LENIENCY = 3
@@ -29,7 +29,7 @@ recordings bear it out, and these are not here yet. Tuned on the development set
 def require_addable(db: Connection, pipeline: Pipeline) -> None:
     options = pipeline.settings.linking
     height = pipeline.linker.threshold_kind == "height" and options.threshold is not None
-    if _has_voices(db) and (options.people or options.distance or height):
+    if _has_centroids(db) and (options.people or options.distance or height):
         raise InputError(
             "a number of people, a distance or a height can only cut a whole collection anew;"
             " leave it out to add to this store, or relink"
@@ -44,7 +44,7 @@ def link_waiting(db: Connection, pipeline: Pipeline) -> None:
     require_addable(db, pipeline)
     vectors = np.concatenate([one.embeddings for one in table])
     seconds = np.concatenate([one.seconds for one in table])
-    if _has_voices(db):
+    if _has_centroids(db):
         people, confidence = _join(db, pipeline, recordings, vectors, seconds)
     else:
         people, confidence = _found(db, pipeline.link(recordings), vectors, seconds)
@@ -57,21 +57,16 @@ def link_waiting(db: Connection, pipeline: Pipeline) -> None:
 
 def admit_waiting(db: Connection) -> None:
     """Once they are linked, they join the collection."""
+    # A cluster is still without a person only if it lost its embedding while it waited.
     for (cluster,) in db.execute("SELECT id FROM clusters WHERE person IS NULL").fetchall():
         query = "UPDATE clusters SET person = ?, confidence = 1 WHERE id = ?"
-        db.execute(
-            query, (identities.new_person(db), cluster)
-        )  # It lost its embedding while waiting.
-    # Only now do changed files' old versions go, so that their people were there to be matched.
-    outdated = db.execute(
-        "SELECT id FROM recordings WHERE state = 'linked'"
-        " AND name IN (SELECT name FROM recordings WHERE state = 'waiting')"
-    )
-    records.delete(db, [recording for (recording,) in outdated])
+        db.execute(query, (identities.new_person(db), cluster))
+    # Only now do replaced recordings go, so that their people were there to be matched.
+    records.delete(db, records.replaced(db))
     db.execute("UPDATE recordings SET state = 'linked' WHERE state = 'waiting'")
 
 
-def _has_voices(db: Connection) -> bool:
+def _has_centroids(db: Connection) -> bool:
     return value(db, "SELECT 1 FROM pools LIMIT 1") is not None
 
 

@@ -16,8 +16,8 @@ from pydiar.io.audio import AudioSource
 from pydiar.io.sources import as_file, is_file
 from pydiar.linking.calibrated import needed_log_ratio, probability
 from pydiar.linking.collection import person_id
-from pydiar.pipelines.options import Options, Settings
-from pydiar.pipelines.presets import build, settle
+from pydiar.pipelines.options import Options
+from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.display import talk_times
 from pydiar.results.types import Diarization
 from pydiar.store import (
@@ -29,6 +29,7 @@ from pydiar.store import (
     extraction,
     identities,
     records,
+    settings,
 )
 from pydiar.store.database import reading, writing
 
@@ -76,12 +77,26 @@ class People:
     options: Options
 
     def list(self) -> Sequence[Person]:
-        """Those who talk most first."""
+        """Lists everyone.
+
+        Returns:
+            Those who talk most first.
+        """
         with reading(self.folder) as db:
             return everyone(db)
 
     def show(self, person: str) -> Sequence[Appearance]:
-        """Where they speak."""
+        """Tells where a person speaks.
+
+        Args:
+            person: An id or a name.
+
+        Returns:
+            Each of their clusters, in the order of the recordings' ids.
+
+        Raises:
+            InputError: The store has no such person.
+        """
         with reading(self.folder) as db:
             rows = db.execute(
                 "SELECT name, recording, label, talk, coalesce(confidence, 1) AS confidence"
@@ -95,54 +110,94 @@ class People:
             ]
 
     def name(self, person: str, name: str | None) -> None:
-        """Results show the name in place of the id. An empty name takes it away."""
+        """Gives a person a name, which results show in place of the id.
+
+        Args:
+            person: An id or a name.
+            name: The new name. An empty one takes the name away.
+
+        Raises:
+            InputError: Someone else has that name, or it looks like an id.
+        """
         with writing(self.folder) as db:
-            identities.set_name(db, identities.require_remembered(db, person), name)
+            number = identities.require_remembered(db, person)
+            identities.set_name(db, number, name)
+            if identities.name_of(db, number) is None:
+                identities.erase_absent(db, [number])
 
     def enroll(self, name: str, sample: AudioSource, *, rate: float | None = None) -> str:
-        """Learns a voice from a sample of one person alone, and returns their id.
+        """Learns a voice from a sample of one person alone.
 
         A new name goes to the unnamed person whose voice it is, or else to a new person.
+
+        Args:
+            name: A new name, or the id or name of someone in the store.
+            sample: A file, or samples.
+            rate: That of the samples.
+
+        Returns:
+            The person's id.
+
+        Raises:
+            InputError: The sample cannot be read or holds no speech, or the name cannot be used.
         """
         if not name.strip():
             raise InputError("a voice must be enrolled under a name")
-        settings = replace(self._settings(), speakers=(1, 1))
-        one, table = extraction.embed_clip(settings, sample, rate)
-        digest = digests.look_at(one.source, None).digest if one.source else ""
+        pipeline = settings.pipeline_of(self.folder, self.options)
+        one, table = extraction.embed_clip(
+            replace(pipeline.settings, speakers=(1, 1)), sample, rate
+        )
+        digest = one.sound.digest if one.sound else digests.of_diarization(one)
         database.create(self.folder)
-        embeddings.adopt_format1(self.folder, build(settings))
+        with reading(self.folder) as db:
+            settings.require_fit(db, pipeline)
+        described = settings.copied_into(self.folder, pipeline)
         with writing(self.folder) as db:
+            settings.remember(db, pipeline, described)
             if identities.look_up(db, name):
                 person = identities.require_remembered(db, name)
             else:
                 person = _owner_of_sample(db, _matches(db, table, None, 1)[0], name)
                 identities.set_name(db, person, name)
-            recording = records.insert(db, "sample", None, digest, "", one)
+            earlier = records.samples_of(db, person, digest)  # A repeat is no new evidence.
+            recording = records.insert(db, "sample", None, digest, {}, one)
             corrections.assign(db, records.clusters(db, recording), person)
+            records.delete(db, earlier)
         return person_id(person)
 
     def find(
         self, clip: AudioSource, *, rate: float | None = None, threshold: float | None = None
     ) -> Sequence[Match]:
-        """Who speaks in a clip, the most talkative first. Nothing of the clip is stored.
+        """Tells who speaks in a clip. Nothing of the clip is stored.
 
         A short clip is taken for one voice, unless its parts are known as different people.
+
+        Args:
+            clip: A file, or samples.
+            rate: That of the samples.
+            threshold: The probability that a match needs.
+
+        Returns:
+            A match for each voice, the most talkative first.
+
+        Raises:
+            InputError: The clip cannot be read or holds no speech.
         """
-        settings = self._settings()
-        embeddings.adopt_format1(self.folder, build(settings))
+        pipeline = self._pipeline()
         clip = as_file(clip) if is_file(clip) else clip  # A stream can be read only once.
-        one, table = extraction.embed_clip(settings, clip, rate)
-        found = self._voices(one, table, threshold)
+        one, table = extraction.embed_clip(pipeline.settings, clip, rate)
+        found = self._speakers(pipeline, one, table, threshold)
         short = len(table.speakers) > 1 and table.seconds.sum() < _SHORT_CLIP_S
         if short and sum(match.id is not None for match in found) < 2:
-            whole = extraction.embed_clip(replace(settings, speakers=(1, 1)), clip, rate)
-            return self._voices(*whole, threshold)
+            whole = extraction.embed_clip(replace(pipeline.settings, speakers=(1, 1)), clip, rate)
+            return self._speakers(pipeline, *whole, threshold)
         return found
 
-    def _voices(
-        self, one: Diarization, table: SpeakerTable, threshold: float | None
+    def _speakers(
+        self, pipeline: Pipeline, one: Diarization, table: SpeakerTable, threshold: float | None
     ) -> Sequence[Match]:
         with reading(self.folder) as db:
+            settings.require_fit(db, pipeline)
             matches = dict(
                 zip(table.speakers, _matches(db, table, threshold, _FIND_LENIENCY), strict=True)
             )
@@ -154,7 +209,15 @@ class People:
         return sorted(found.values(), key=lambda match: -match.seconds)
 
     def merge(self, person: str, *others: str) -> None:
-        """They are all the first one. The others' ids are never used again."""
+        """Makes several people one.
+
+        Args:
+            person: The one whose id stays.
+            *others: Those who are that person too. Their ids are never used again.
+
+        Raises:
+            InputError: One is unknown or forgotten, or more than one has a name.
+        """
         with writing(self.folder) as db:
             kept, *gone = dict.fromkeys(
                 identities.require_remembered(db, p) for p in (person, *others)
@@ -171,15 +234,25 @@ class People:
         speaker: str | None = None,
         time: tuple[float, float] | None = None,
     ) -> str:
-        """Gives speech in one recording to a person, or to a "new" one, and returns their id.
+        """Gives speech in one recording to a person, or to a "new" one.
 
-        `speaker` picks a cluster, such as "S2", or all that one person says there. `time` picks
-        a stretch, in seconds. Together they pick that speaker's part of the stretch.
+        Args:
+            recording: An id, or the path of its file.
+            person: An id, a name or "new".
+            speaker: Picks a cluster, such as "S2", or all that one person says there.
+            time: Picks a stretch, in seconds. With `speaker`, only their part of it.
+
+        Returns:
+            The person's id.
+
+        Raises:
+            InputError: The recording or the person is unknown, or no such speech exists.
         """
         if speaker is None and time is None:
             raise InputError("say which speaker or which stretch of time to assign")
+        pipeline = None if time is None else self._pipeline_for(recording)
         with writing(self.folder) as db:
-            (number,) = records.require(db, recording)
+            number = records.require(db, recording)[0]
             clusters = corrections.chosen_clusters(db, number, speaker)
             is_new = person.casefold() == identities.NEW
             target = (
@@ -188,24 +261,39 @@ class People:
             if time is None:
                 corrections.assign(db, clusters, target)
             else:
-                corrections.assign_stretch(db, self._settings(), number, clusters, time, target)
+                corrections.assign_stretch(db, pipeline, number, clusters, time, target)
         return person_id(target)
 
     def forget(self, person: str) -> None:
-        """Erases their embeddings, samples and name from the store's file. Their turns stay."""
+        """Erases their embeddings, samples and name from the store's file. Their turns stay.
+
+        Args:
+            person: An id or a name.
+
+        Raises:
+            InputError: The store has no such person.
+        """
         with writing(self.folder) as db:
             corrections.forget(db, identities.require(db, person))
         database.scrub(self.folder)
 
-    def _settings(self) -> Settings:
-        return settle(**self.options)
+    def _pipeline(self) -> Pipeline:
+        pipeline = settings.pipeline_of(self.folder, self.options)
+        settings.adopt(self.folder, pipeline)
+        return pipeline
+
+    def _pipeline_for(self, recording: str) -> Pipeline | None:
+        """A correction needs no model where there is no audio to embed."""
+        with reading(self.folder) as db:
+            has_audio = digests.audio_of(db, records.require(db, recording)[0])
+        return self._pipeline() if has_audio else None
 
 
 def everyone(db: Connection) -> list[Person]:
     rows = db.execute(
-        "SELECT id, name, coalesce(talk, 0) AS talk, coalesce(heard, 0),"
+        "SELECT id, name, coalesce(talk, 0) AS talk, coalesce(recordings, 0),"
         " coalesce(sure, 1) AS confidence, forgotten FROM people LEFT JOIN ("
-        "   SELECT person, sum(talk) AS talk, count(DISTINCT recording) AS heard,"
+        "   SELECT person, sum(talk) AS talk, count(DISTINCT recording) AS recordings,"
         "     sum(talk * confidence) / sum(talk) AS sure"
         "   FROM clusters JOIN recordings ON recordings.id = recording"
         "   WHERE state = 'linked' GROUP BY person"
@@ -221,7 +309,6 @@ def _turns(db: Connection, recording: int, label: str) -> tuple[Turn, ...]:
 def _matches(
     db: Connection, table: SpeakerTable, threshold: float | None, leniency: float
 ) -> list[Match]:
-    embeddings.require_fit(db, table.space_id)
     calibration, known = embeddings.adapted_calibration(db), identities.count(db)
     evidence = calibration.evidence(table.seconds)
     rows = centroids.centroids_of(table.embeddings, evidence, np.arange(len(evidence)))

@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -15,12 +16,13 @@ from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.io.folders import safe_id
+from pydiar.io.identity import Sound
 from pydiar.io.limits import MAX_HOURS
 from pydiar.linking.collection import renamed
 from pydiar.results.display import talk_times
-from pydiar.results.types import Diarization
-from pydiar.store import embeddings, identities, validation
-from pydiar.store.database import fact, value
+from pydiar.results.types import Diarization, current_leading_turns
+from pydiar.store import embeddings, identities, recipes, validation
+from pydiar.store.queries import fact, value
 
 _MOST_HOURS = 2 * MAX_HOURS  # RTTM allows a turn to start and to last that long
 
@@ -37,15 +39,23 @@ class Cluster(NamedTuple):
 
 
 def insert(
-    db: Connection, state: str, name: str | None, digest: str, recipe: str, one: Diarization
+    db: Connection,
+    state: str,
+    name: str | None,
+    digest: str,
+    recipe: recipes.Recipe,
+    one: Diarization,
 ) -> int:
-    if not _are_timely([*one, *(one.leading_turns or ()), Turn(0, one.duration or 0, "")]):
+    one = replace(one, turns=tuple(map(Turn._make, one)), leading_turns=current_leading_turns(one))
+    if not _are_timely([*one, Turn(0, one.duration or 0, "")]):
         raise InputError(f"{one.recording}: a store holds times from 0 to {_MOST_HOURS} hours")
     one = _labelled(one)
     path = one.source and os.fsencode(one.source.absolute())
+    times = one.duration and float(one.duration), one.sound and one.sound.start
     cursor = db.execute(
-        "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, '', NULL)",
-        (state, name, digest, path, recipe, one.duration and float(one.duration)),
+        "INSERT INTO recordings (state, name, digest, path, recipe, duration, sound_start, turns)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, '')",
+        (state, name, digest, path, recipes.as_text(recipe), *times),
     )
     recording = int(cursor.lastrowid or 0)
     set_turns(db, recording, one)
@@ -73,15 +83,47 @@ def label_number(label: str) -> int:
     return int(label[1:])
 
 
-def delete(db: Connection, recordings: Iterable[int]) -> None:
-    people = []
+def delete(db: Connection, recordings: Iterable[int]) -> set[int]:
+    """With all that the store knows of their files. Returns the people who spoke in them."""
+    people = set()
     for recording in recordings:
-        people += [cluster.person for cluster in clusters(db, recording)]
-        path = value(db, "SELECT path FROM recordings WHERE id = ?", recording)
+        people |= {cluster.person for cluster in clusters(db, recording) if cluster.person}
+        digest = value(db, "SELECT digest FROM recordings WHERE id = ?", recording)
         db.execute("DELETE FROM recordings WHERE id = ?", (recording,))
-        if not value(db, "SELECT 1 FROM recordings WHERE path = ?", path):
-            db.execute("DELETE FROM files WHERE path = ?", (path,))
+        if not value(db, "SELECT 1 FROM recordings WHERE digest = ?", digest):
+            db.execute("DELETE FROM files WHERE digest = ?", (digest,))
     identities.refresh(db, people)
+    return people
+
+
+def replaced(db: Connection) -> list[int]:
+    """The linked recordings whose new versions wait."""
+    rows = db.execute(
+        "SELECT id FROM recordings WHERE state = 'linked'"
+        " AND name IN (SELECT name FROM recordings WHERE state = 'waiting')"
+    )
+    return [recording for (recording,) in rows]
+
+
+def has_a_forgotten_person(db: Connection, recording: int) -> bool:
+    query = "SELECT 1 FROM clusters JOIN people ON people.id = person WHERE recording = ?"
+    return bool(value(db, f"{query} AND forgotten", recording))
+
+
+def samples_of(db: Connection, person: int, digest: str | None = None) -> list[int]:
+    """Those that they were enrolled with, or only those with that digest."""
+    rows = db.execute(
+        "SELECT recording FROM clusters JOIN recordings ON recordings.id = recording"
+        " WHERE person = ?1 AND +state = 'sample' AND (?2 IS NULL OR digest = ?2)",
+        (person, digest),
+    )
+    return [recording for (recording,) in rows]
+
+
+def still(db: Connection, recordings: Iterable[int]) -> list[int]:
+    """Those that are linked, which another process may have removed since."""
+    query = "SELECT 1 FROM recordings WHERE id = ? AND +state = 'linked'"
+    return [recording for recording in recordings if value(db, query, recording)]
 
 
 def in_state(db: Connection, *states: str) -> list[int]:
@@ -120,39 +162,46 @@ def clusters(db: Connection, recording: int) -> list[Cluster]:
 
 
 def embedded_clusters(db: Connection, recording: int) -> list[int]:
-    """The ids of those that have an embedding, in the order of the embeddings' rows."""
+    """The ids of those that have an embedding, in the order of their embeddings."""
     query = (
         "SELECT id FROM clusters JOIN voiceprints ON cluster = id WHERE recording = ? ORDER BY id"
     )
     return [cluster for (cluster,) in db.execute(query, (recording,))]
 
 
-def load_turns(db: Connection, recording: int) -> Diarization:
-    name, path, duration, packed = db.execute(
-        "SELECT name, path, duration, turns FROM recordings WHERE id = ?", (recording,)
+def load_turns(db: Connection, recording: int, labels: Sequence[str] | None = None) -> Diarization:
+    """`labels` are those of its clusters, if the caller has them."""
+    name, path, duration, packed, digest, start, recipe = db.execute(
+        "SELECT name, path, duration, turns, digest, sound_start, recipe"
+        " FROM recordings WHERE id = ?",
+        (recording,),
     ).fetchone()
     both = validation.from_json(validation.unpacked(packed), "turns")
     validation.require(isinstance(both, list) and len(both) == 2, "turns")
-    rows = db.execute("SELECT label FROM clusters WHERE recording = ?", (recording,))
-    labels = [label for (label,) in rows]
+    if labels is None:
+        rows = db.execute("SELECT label FROM clusters WHERE recording = ?", (recording,))
+        labels = [label for (label,) in rows]
     turns = _turns(both[0], labels)
+    track = recipes.parsed(recipe).get("audio_track") if "audio_track" in (recipe or "") else None
     validation.require(len({turn.speaker for turn in turns}) == len(labels), "turns")
     return Diarization(
-        name or "an enrolled sample",
+        "an enrolled sample" if name is None else name,
         turns,
         duration,
         path and Path(os.fsdecode(path)),
-        leading_turns=None if both[1] is None else _turns(both[1], labels),
+        # Format 1 kept the leading turns of a diarization whose turns had all been taken out.
+        leading_turns=_turns(both[1], labels) if both[1] is not None and turns else None,
+        sound=None if start is None else Sound(digest, start, track=track),
     )
 
 
-def _turns(rows: Any, labels: Sequence[str]) -> tuple[Turn, ...]:
+def _turns(stored: Any, labels: Sequence[str]) -> tuple[Turn, ...]:
     try:
-        turns = tuple(map(Turn._make, rows))
-        sound = _are_timely(turns) and {turn.speaker for turn in turns} <= {*labels}
+        turns = tuple(map(Turn._make, stored))
+        valid = _are_timely(turns) and {turn.speaker for turn in turns} <= {*labels}
     except TypeError:
-        sound = False
-    validation.require(sound, "turns")
+        valid = False
+    validation.require(valid, "turns")
     return turns
 
 
@@ -171,21 +220,25 @@ def load(db: Connection, recordings: Iterable[int]) -> list[Diarization]:
 
 def load_named(db: Connection, recordings: Sequence[int]) -> dict[str, Diarization]:
     """As users see them: each speaker is a person's name, or else their id."""
-    results = {}
-    for recording, one in zip(recordings, load(db, recordings), strict=True):
-        rows = clusters(db, recording)
-        whole = one.speaker_table is not None and len(one.speaker_table.speakers) == len(rows)
-        if not whole:  # `renamed` takes the labels from the embeddings.
-            labels = tuple(row.label for row in rows)
-            one = replace(one, speaker_table=SpeakerTable(labels, np.empty(0), np.empty(0), ""))
-        names = [identities.shown(row.person, row.name) for row in rows]
-        one = renamed(one, names, [row.confidence for row in rows])
+    results, ids = {}, (fact(db, "space"), fact(db, "jfa"))
+    for recording in recordings:
+        own = clusters(db, recording)
+        labels = tuple(cluster.label for cluster in own)
+        table = embeddings.load(db, recording, *ids)
+        whole = table is not None and len(table.speakers) == len(own)
+        if not whole:  # `renamed` takes the labels from the table.
+            table = SpeakerTable(labels, np.empty(0), np.empty(0), "")
+        one = renamed(
+            replace(load_turns(db, recording, labels), speaker_table=table),
+            [identities.shown(cluster.person, cluster.name) for cluster in own],
+            [cluster.confidence for cluster in own],
+        )
         results[one.recording] = one if whole else replace(one, speaker_table=None)
     return results
 
 
 def _labelled(one: Diarization) -> Diarization:
-    """With one row of embeddings per speaker, under labels that follow the rows."""
+    """With one embedding per speaker, under labels in the order of the embeddings."""
     table = one.speaker_table
     if table is None or not one.turns:
         return one
@@ -196,7 +249,7 @@ def _labelled(one: Diarization) -> Diarization:
     labels: Mapping[str, str] = {table.speakers[row]: f"S{n}" for n, row in enumerate(rows, 1)}
 
     def relabel(turns: Iterable[Turn]) -> tuple[Turn, ...]:
-        return tuple(Turn(start, end, labels[speaker]) for start, end, speaker in turns)
+        return tuple(sorted((Turn(a, b, labels[who]) for a, b, who in turns), key=itemgetter(0)))
 
     return replace(
         one,

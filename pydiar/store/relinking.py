@@ -2,30 +2,38 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from sqlite3 import Connection
 
+import numpy as np
+
 from pydiar._utils.arrays import Ints
+from pydiar.linking.collection import cannot_link, speakers_of
 from pydiar.pipelines.pipeline import Pipeline
-from pydiar.results.types import Change
-from pydiar.store import identities, records
+from pydiar.results.types import Change, Diarization
+from pydiar.store import identities, recipes, records
 from pydiar.store.records import Cluster
 
 
 def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
     """Recordings that wait get their ids too, which is no change."""
     ids = records.in_state(db, "linked", "waiting", "sample")
-    recordings = records.load(db, ids)
+    loaded = records.load(db, ids)
+    # Samples have no name, and a recording shares its name with the one that it replaces.
+    recordings = [replace(one, recording=str(n)) for n, one in zip(ids, loaded, strict=True)]
+    replaced = set(records.replaced(db))
     names, clusters = [], []
-    for recording, one in zip(ids, recordings, strict=True):
+    for recording, one in zip(ids, loaded, strict=True):
         for cluster in records.clusters(db, recording):
             if one.speaker_table and cluster.label in one.speaker_table.speakers:
-                names.append(one.recording)
+                names.append(None if recording in replaced else one.recording)
                 clusters.append(cluster)
     # Until it has a person, a cluster is a new one, apart from those that `_people` makes.
     clusters = [one._replace(person=one.person or -len(clusters) - one.id) for one in clusters]
-    links = pipeline.link(recordings)
+    apart = _cannot_link(db, pipeline, ids, recordings)
+    links = pipeline.link(recordings, apart)
     people = _people(clusters, links.labels.tolist(), identities.guarded(db))
-    _undo_clashes(people, clusters, pipeline.cannot_link(recordings))
+    _undo_clashes(people, clusters, apart)
 
     fresh = {person: identities.new_person(db) for person in dict.fromkeys(people) if person < 0}
     changes, touched = [], set()
@@ -38,12 +46,25 @@ def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
             touched.add(person)
             if old.person > 0:
                 touched.add(old.person)
+            if old.person > 0 and name is not None:
                 after = identities.shown(person, identities.name_of(db, person))
                 changes.append(
                     Change(name, old.label, identities.shown(old.person, old.name), after)
                 )
     identities.refresh(db, touched)
     return changes
+
+
+def _cannot_link(
+    db: Connection, pipeline: Pipeline, ids: Sequence[int], recordings: Sequence[Diarization]
+) -> Ints:
+    """A recording that was stored with a number of speakers keeps that number."""
+    pairs, first = [pipeline.cannot_link(recordings)], 0
+    for recording, one in zip(ids, recordings, strict=True):
+        if (recipes.stored(db, recording).get("speakers") or [1])[0] > 1:
+            pairs.append(first + cannot_link([one], all_distinct=True))
+        first += len(speakers_of(one))
+    return np.unique(np.concatenate(pairs), axis=0) if len(pairs) > 1 else pairs[0]
 
 
 def _people(clusters: Sequence[Cluster], groups: Sequence[int], guarded: Set[int]) -> list[int]:
@@ -81,11 +102,11 @@ def _undo_clashes(people: list[int], clusters: Sequence[Cluster], apart: Ints) -
     """A cluster does not move to a person who, by a correction, talks at the same time."""
     pairs = apart.tolist()
     while moved := [
-        row
+        index
         for pair in pairs
         if people[pair[0]] == people[pair[1]]
-        for row in pair
-        if people[row] != clusters[row].person
+        for index in pair
+        if people[index] != clusters[index].person
     ]:
-        for row in moved:
-            people[row] = clusters[row].person
+        for index in moved:
+            people[index] = clusters[index].person

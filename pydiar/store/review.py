@@ -1,4 +1,4 @@
-"""The links that are most worth a listen: made but unsure, or not made but plausible."""
+"""The links that are most worth reviewing: made but unsure, or not made but plausible."""
 
 from collections.abc import Iterator
 from sqlite3 import Connection
@@ -35,7 +35,7 @@ class ReviewItem(NamedTuple):
 def review_items(db: Connection, most: int) -> list[ReviewItem]:
     """The likeliest mistakes first."""
     found = [*_unsure_links(db, most), *_near_misses(db, most)]
-    return sorted(found, key=lambda doubt: -doubt.risk)[:most]
+    return sorted(found, key=lambda item: -item.risk)[:most]
 
 
 def _unsure_links(db: Connection, most: int) -> Iterator[ReviewItem]:
@@ -53,7 +53,7 @@ def _unsure_links(db: Connection, most: int) -> Iterator[ReviewItem]:
     own = centroids.centroids_of(to_rows(vectors), evidence, np.arange(len(rows)))
     others, chances = _runners_up(db, own, np.array(people))
     for row, person in enumerate(people):
-        # Two clusters that have only each other are one doubt.
+        # Two clusters that have only each other are one item.
         if kin[row] > 2 or (kin[row] == 2 and person not in people[:row]):
             other = int(others[row]) if chances[row] >= _WORTH_ASKING else None
             yield ReviewItem(confidence[row], person, other, clusters[row])
@@ -85,7 +85,7 @@ def _near_misses(db: Connection, most: int) -> Iterator[ReviewItem]:
 
 
 def _runners_up(db: Connection, pooled: Floats, people: Ints) -> tuple[Ints, Floats]:
-    """For each pool, the likeliest person other than its own, and the probability."""
+    """For each centroid, the likeliest person other than its own, and the probability."""
     candidates = centroids.likeliest(db, pooled, embeddings.adapted_calibration(db), 2)
     other = np.arange(len(people)), (candidates.people[:, 0] == people).astype(int)
     return candidates.people[other], probability(candidates.log_ratios[other], identities.count(db))

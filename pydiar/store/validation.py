@@ -59,12 +59,12 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("talk", "seconds"), _number),
     **dict.fromkeys(("json", "stamp", "digest", "state"), _text),
     **dict.fromkeys(("turns", "vector", "rows"), _blob),
-    **dict.fromkeys(("name", "recipe", "calibration"), _or_null(_text)),
+    **dict.fromkeys(("name", "recipe", "calibration", "content"), _or_null(_text)),
     **dict.fromkeys(("factors", "counts"), _or_null(_blob)),
     "label": _label,
     "path": _or_null(_path),
     "person": _or_null(_whole),
-    **dict.fromkeys(("duration", "confidence"), _or_null(_number)),
+    **dict.fromkeys(("duration", "confidence", "sound_start"), _or_null(_number)),
 }
 
 

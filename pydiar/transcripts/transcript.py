@@ -11,11 +11,11 @@ from pydiar.errors import InputError
 from pydiar.io.files import PathLike
 from pydiar.io.output import write_text
 from pydiar.results.display import clock
-from pydiar.transcripts.subtitles import Cue, Subtitles, as_srt, as_vtt, one_line
-from pydiar.transcripts.whisper import Entry, is_timed, spelling
+from pydiar.transcripts.segments import Entry, is_timed, spelling
+from pydiar.transcripts.subtitles import Cue, Subtitles, as_srt, as_vtt
+from pydiar.transcripts.text import join, one_line, word_starts
 
 _FORMATS = ("json", "srt", "vtt", "txt")
-_CLOSING = ".,;:!?)\u2026\u3001\u3002\uff01\uff0c\uff1f"  # Some makers leave it off their words.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,10 +24,17 @@ class Transcript:
 
     document: Entry
     """As Whisper's JSON, with a "speaker" in each segment and word that has one."""
+    recording: str | None = None
+    """The id of the recording whose turns gave the speakers."""
+    offset: float = 0.0
+    """The seconds that were added to its times, to put them on the recording's clock."""
+    inputs: tuple[Path, ...] = ()
+    """The files that it was made from, which `write` never replaces."""
     _subtitles: Subtitles | None = None
 
     @property
     def segments(self) -> list[Entry]:
+        """Those of `document`."""
         return list(self.document["segments"])
 
     def __iter__(self) -> Iterator[Cue]:
@@ -41,17 +48,40 @@ class Transcript:
         return f"<Transcript: {len(self.segments)} segments, spoken by {', '.join(speakers)}>"
 
     def to_text(self, format: str = "txt") -> str:
-        format = transcript_format(None, format)
-        if self._subtitles and format == self._subtitles.format:
-            return self._subtitles.with_speakers([one.get("speaker") for one in self.segments])
+        """The transcript as the text of a file.
+
+        Args:
+            format: "json", "srt", "vtt" or "txt".
+
+        Returns:
+            The text. Subtitles in their own format keep their styles and notes, unless their cues
+            had to be joined or cut.
+
+        Raises:
+            InputError: There is no such format.
+        """
+        format, original = transcript_format(None, format), self._subtitles
         if format == "json":
             return json.dumps(self.document, ensure_ascii=False, default=_plain_number) + "\n"
+        if original and original.format == format and original.one_per_cue:
+            cues = [cue for segment in self.segments for cue in _cues(segment)]
+            if len(cues) == len(self.segments):
+                return original.with_speakers([cue.speaker for cue in cues], self.offset)
         render = {"srt": as_srt, "vtt": as_vtt, "txt": _as_paragraphs}[format]
         return "".join(render(list(self)))
 
     def write(self, path: PathLike, format: str | None = None) -> None:
-        """Writes json, srt, vtt or txt: what the suffix picks, unless `format` names one."""
-        write_text(path, [self.to_text(transcript_format(path, format))])
+        """Writes the transcript to a file.
+
+        Args:
+            path: Where to write. Its suffix picks the format.
+            format: "json", "srt", "vtt" or "txt", whatever the suffix.
+
+        Raises:
+            InputError: The path cannot be written, is one of the inputs, or holds something other
+                than an earlier transcript from pydiar.
+        """
+        write_text(path, [self.to_text(transcript_format(path, format))], "transcript", self.inputs)
 
 
 def transcript_format(path: PathLike | None, format: str | None) -> str:
@@ -63,22 +93,19 @@ def transcript_format(path: PathLike | None, format: str | None) -> str:
 
 def _cues(segment: Entry) -> Iterator[Cue]:
     """The segment, cut where its words change speaker. The text is its own, spaces and all."""
-    text, start, speaker = segment["text"], segment["start"], segment.get("speaker")
-    cut = cursor = 0
-    spoken_until = None
-    for word in segment.get("words") or ():
-        letters = spelling(word).strip()
-        found = text.find(letters, cursor)
-        if found < 0:
-            continue
-        if is_timed(word):
-            if spoken_until is not None and word.get("speaker") != speaker:
-                yield Cue(start, max(start, spoken_until), one_line(text[cut:cursor]), speaker)
-                start, cut = word["start"], cursor
+    text, start, words = segment["text"], segment["start"], segment.get("words") or []
+    if not text.strip():
+        text = join(map(spelling, words), words=True)
+    speakers = [word.get("speaker") for word in words if is_timed(word)] or [segment.get("speaker")]
+    speaker, cut, spoken_until = speakers[0], 0, start
+    if len(set(speakers)) > 1:
+        for word, found in zip(words, word_starts(text, [*map(spelling, words)]), strict=True):
+            if found is None or not is_timed(word):
+                continue
+            if word.get("speaker") != speaker and found > cut:
+                yield Cue(start, max(start, spoken_until), one_line(text[cut:found]), speaker)
+                start, cut = word["start"], found
             speaker, spoken_until = word.get("speaker"), word["end"]
-        cursor = found + len(letters)
-        while cursor < len(text) and text[cursor] in _CLOSING:
-            cursor += 1
     yield Cue(start, max(start, segment["end"]), one_line(text[cut:]), speaker)
 
 
@@ -86,7 +113,7 @@ def _as_paragraphs(cues: list[Cue]) -> Iterator[str]:
     for speaker, run in groupby(cues, lambda cue: cue.speaker):
         said = list(run)
         label = "" if speaker is None else f"{one_line(speaker)}: "
-        yield f"[{clock(said[0].start)}] {label}{' '.join(cue.text for cue in said)}\n"
+        yield f"[{clock(said[0].start)}] {label}{join(cue.text for cue in said)}\n"
 
 
 def _plain_number(value: Any) -> Any:

@@ -84,9 +84,10 @@ def test_bad_files_are_listed_and_the_rest_kept(command):
 
 
 def test_a_run_that_yields_nothing_leaves_the_earlier_output():
-    Path("all.rttm").write_text("earlier")
+    pydiar("link", MONDAY, "-o", "all.rttm")
+    earlier = Path("all.rttm").read_text()
     assert pydiar("link", "gone.flac", "-o", "all.rttm").exit_code == 1
-    assert Path("all.rttm").read_text() == "earlier"
+    assert Path("all.rttm").read_text() == earlier
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ for method in "blocks", "mono_blocks":
 pydiar.cli.main()
 """
 
+EARLIER = "SPEAKER earlier 1 0.000 1.000 <NA> <NA> S1 <NA> <NA>\n"
+
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
@@ -49,7 +51,7 @@ def files(tmp_path_factory):
     soundfile.write(folder / "stuck.wav", samples[80_000:160_000], 16_000)
     for name in "ref.rttm", "stuck.rttm":
         (folder / name).write_text("SPEAKER stuck 1 0 4 <NA> <NA> A <NA> <NA>\n")
-    (folder / "all.rttm").write_text("earlier")
+    (folder / "all.rttm").write_text(EARLIER)
     pydiar.link(folder / "stuck.wav", store=folder / "index")
     return folder
 
@@ -106,13 +108,13 @@ def test_nothing_is_changed_or_left_behind(command, stuck_at):
 def test_other_threads_are_not_waited_for(options, stuck_at):
     shutil.copy("first.wav", "stuck_too.wav")
     interrupted(f"link stuck.wav stuck_too.wav --jobs 2 -o all.rttm {options}", stuck_at)
-    assert Path("all.rttm").read_text() == "earlier"
+    assert Path("all.rttm").read_text() == EARLIER
 
 
 def test_finished_recordings_are_written_beside_the_output():
-    Path("all.partial.rttm").write_text("earlier")
+    Path("all.partial.rttm").write_text(EARLIER)
     interrupted("link first.wav stuck.wav --jobs 1 -o all.rttm")
-    assert Path("all.rttm").read_text() == Path("all.partial.rttm").read_text() == "earlier"
+    assert Path("all.rttm").read_text() == Path("all.partial.rttm").read_text() == EARLIER
     assert list(read_rttm("all.partial1.rttm")) == ["first"]
 
 

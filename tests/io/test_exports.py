@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import subprocess
 from dataclasses import replace
@@ -7,11 +8,13 @@ import numpy as np
 import pytest
 import soundfile
 from praatio import textgrid
-from programs import require
+from programs import ffmpeg, require
 from pyannote.database.util import load_rttm
 
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
+from pydiar.io.identity import Sound
+from pydiar.io.rttm import read_rttm
 from pydiar.results.types import Archive, Diarization
 
 NAME = 'Zoë "Z", Roy'
@@ -106,3 +109,60 @@ def test_what_cannot_be_written_leaves_nothing(tmp_path):
         with pytest.raises(InputError, match=cause):
             ARCHIVE.write(tmp_path / name, format)
     assert not list(tmp_path.iterdir())
+
+
+def test_similar_names_stay_apart(tmp_path):
+    names = [
+        "Ann Marie",
+        "Ann_Marie",
+        "Ann-Marie",
+        "Ann  Marie",
+        "Ann_Marie_2",
+        "Zo\u00eb",
+        "Zoe\u0308",
+    ]
+    turns = tuple(Turn(n, n + 1, name) for n, name in enumerate(names))
+    both = Archive(
+        {id: Diarization(id, turns, 9, tmp_path / "x.wav") for id in ("a b", "a_b", "A_b")}
+    )
+    both.write(tmp_path / "data", "kaldi")
+    found = read_rttm(tmp_path / "data" / "rttm")
+    assert [len({turn.speaker for turn in one}) for one in found.values()] == [7] * 3
+    assert found["a_b"][1].speaker == "Ann_Marie"
+    assert len((tmp_path / "data" / "spk2utt").read_text().splitlines()) == 7
+    both.write(tmp_path / "labels", "audacity")
+    files = {file.name.lower(): file.read_text() for file in (tmp_path / "labels").iterdir()}
+    assert [len({line[12:] for line in text.splitlines()}) for text in files.values()] == [7] * 3
+
+
+def test_unlinked_speakers_and_silence_in_a_kaldi_folder(tmp_path):
+    spoken = {"a": (Turn(0, 1, "S1"), Turn(2, 2, "S2")), "b": (Turn(0, 1, "S1"),), "c": ()}
+    source = tmp_path / "x.wav"
+    Archive({n: Diarization(n, t, 3, source) for n, t in spoken.items()}).write(tmp_path, "kaldi")
+
+    def keys(name):
+        return [line.split()[0] for line in (tmp_path / name).read_text().splitlines()]
+
+    assert keys("spk2utt") == ["a_S1", "b_S1"]
+    assert keys("wav.scp") == keys("reco2dur") == ["a", "b"]
+    with pytest.raises(InputError, match="nobody speaks"):
+        Diarization("c", (), 3, source).write(tmp_path / "none", "kaldi")
+
+
+@pytest.mark.parametrize(
+    ("source", "track", "loud"),
+    [("two.mkv", None, [2, 4]), ("two.mkv", 2, [4]), ("tracks", None, [0, 1])],
+)
+def test_kaldis_audio_has_the_tracks_and_the_clock_of_the_turns(tmp_path, source, track, loud):
+    (tmp_path / "tracks").mkdir()
+    first, second = (tmp_path / "tracks" / f"{n}.wav" for n in (1, 2))
+    soundfile.write(first, np.repeat([0.5, 0], 16000), 16000)
+    soundfile.write(second, np.repeat([0, 0.5], 16000), 16000)
+    late = "-itsoffset", 2, "-i", first, "-itsoffset", 3, "-i", second
+    maps = "-map", 0, "-map", 1, "-map", 2, "-c:v", "mpeg4", "-c:a", "flac"
+    ffmpeg("-f", "lavfi", "-i", "color=s=32x32:r=2:d=5", *late, *maps, tmp_path / "two.mkv")
+    one = replace(ONE, source=tmp_path / source, sound=Sound("", 0, track=track))
+    one.write(tmp_path / "data", "kaldi")
+    command = (tmp_path / "data" / "wav.scp").read_text().removeprefix("one ").removesuffix("|\n")
+    wav = subprocess.run(command, shell=True, check=True, capture_output=True).stdout
+    assert np.flatnonzero(soundfile.read(io.BytesIO(wav))[0][8000::16000] > 0.1).tolist() == loud

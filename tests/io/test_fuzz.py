@@ -41,6 +41,7 @@ ODD = [
     ),
 ]
 WORD = {"word": "hi", "start": 0.5, "end": 1}
+TOKEN = {"text": " hi", "offsets": {"from": 500, "to": 900}}
 
 
 def transcribed(path):
@@ -57,6 +58,15 @@ TEXTS = {
         json.dumps({"segments": [{**WORD, "text": "hi hi", "words": [WORD] * 2}], "words": [WORD]}),
         transcribed,
     ),
+    "chunks.json": (
+        json.dumps({"chunks": [{"timestamp": [0.5, None], "text": "a"}] * 2}),
+        transcribed,
+    ),
+    "cpp.json": (
+        json.dumps({"transcription": [{**TOKEN, "tokens": [TOKEN] * 2}] * 2}),
+        transcribed,
+    ),
+    "words.json": (json.dumps({"text": "Hi. Hi.", "words": [WORD] * 2}), transcribed),
 }
 
 

@@ -99,3 +99,8 @@ def test_any_names_give_valid_rttm(tmp_path_factory, recording, speaker):
     path.write_bytes("".join(rttm_lines({recording: [Turn(1, 2, speaker)]})).encode())
     [[turn]] = read_rttm(path).values()
     assert turn[:2] == (1, 2)
+
+
+def test_a_comment_may_start_with_one_semicolon(tmp_path):
+    (tmp_path / "a.uem").write_text("; the first ten seconds\na;b 1 0 10\n")
+    assert read_uem(tmp_path / "a.uem") == {"a;b": [(0, 10)]}

@@ -1,13 +1,19 @@
+import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import soundfile
+from click.testing import CliRunner
 from made_up import meeting
 
 import pydiar
+from pydiar.cli import main
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
+from pydiar.models import model
+from pydiar.pipelines import inputs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -40,9 +46,9 @@ def truth():
 
 
 @pytest.fixture
-def heard(audio, truth, tmp_path):
+def named(audio, truth, tmp_path):
     """A store of the examples, with true turns and names whatever the model makes of them."""
-    made = pydiar.Store(tmp_path / "heard")
+    made = pydiar.Store(tmp_path / "named")
     pydiar.link(audio, store=made, turns=truth, people=8)
     for recording, turns in truth.items():
         for number, name in enumerate(dict.fromkeys(turn.speaker for turn in turns), 1):
@@ -50,3 +56,46 @@ def heard(audio, truth, tmp_path):
             person = made.people.assign(recording, name if known else "new", speaker=f"S{number}")
             made.people.name(person, name)
     return made
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The recordings that are diarized from now on."""
+    done, summarize = [], inputs.summarize
+
+    def noting(settings, recording, task):
+        done.append(recording)
+        return summarize(settings, recording, task)
+
+    monkeypatch.setattr(inputs, "summarize", noting)
+    return done
+
+
+@pytest.fixture
+def other_model(tmp_path):
+    shipped = model.load_model()
+    arrays = shipped.jfa.to_arrays()
+    arrays = {
+        name: a * 1.01 if "loadings" in name or "means" in name else a for name, a in arrays.items()
+    }
+    replace(shipped, jfa=type(shipped.jfa).from_arrays(arrays)).save(tmp_path / "other.npz")
+    return tmp_path / "other.npz"
+
+
+@pytest.fixture
+def upgrade(monkeypatch, other_model):
+    """Call it to install a release whose model is another."""
+    return lambda: monkeypatch.setattr(model, "SHIPPED", other_model)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a command line in the scratch folder, and returns all that it prints."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(line, status=0):
+        result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.stdout + result.stderr
+
+    return invoke

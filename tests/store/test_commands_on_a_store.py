@@ -1,22 +1,6 @@
 import json
-import shlex
 
 import pytest
-from click.testing import CliRunner
-
-from pydiar.cli import main
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(line, status=0):
-        result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result.stdout + result.stderr
-
-    return invoke
 
 
 def test_from_an_archive_to_a_named_transcript(run, audio, truth, tmp_path):
@@ -57,3 +41,18 @@ def test_mistakes_are_explained(run, store, tmp_path):
     store.remove("b", "c")
     (tmp_path / "b.json").write_text('{"segments": []}')
     assert "no recording 'b'" in run("attribute b.json index", 1)
+
+
+def test_only_new_loses_nothing_to_a_refused_output_or_a_rerun(run, audio, tmp_path):
+    assert "several files" in run("link audio --store index --only-new -o new.TextGrid", 1)
+    run("link audio --store index --only-new -o new.rttm")
+    written = (tmp_path / "new.rttm").read_text()
+    assert {line.split()[1] for line in written.splitlines()} == {"monday", "tuesday", "wednesday"}
+    assert "left as it was" in run("link audio --store index --only-new -o new.rttm")
+    assert (tmp_path / "new.rttm").read_text() == written
+
+
+@pytest.mark.parametrize("output", ["index", "index/store.sqlite", "index/store.sqlite-journal"])
+def test_a_new_store_is_not_written_over(run, audio, tmp_path, output):
+    run(f"link audio --store index -o {output} --format json", 1)
+    assert not (tmp_path / "index").exists()

@@ -15,6 +15,7 @@ import soundfile
 from made_up import turns
 
 import pydiar
+from pydiar.store import settings
 
 # Forks a writer for each line it reads, so that no kill is spent on Python's start.
 FORKER = """
@@ -119,6 +120,10 @@ def test_fifty_kills_lose_nothing(writers, clips, unbroken, tmp_path):
 
 def test_a_full_disk_keeps_what_was_finished(writers, clips, unbroken, tmp_path):
     writer, counts = writers[0], []
+    writer.start(clips, tmp_path, 2**20)  # Too little for the store's copy of its model.
+    assert writer.finish() == 3
+    assert [file.name for file in tmp_path.iterdir()] == ["store.sqlite"]
+    settings.copied_into(tmp_path, settings.pipeline_of(tmp_path, {}))
     for limit in range(8192, 2**22, 12288):
         writer.start(clips, tmp_path, limit)
         status = writer.finish()

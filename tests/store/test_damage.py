@@ -29,7 +29,8 @@ ARRAYS = [np.full(n, x, "<f4").tobytes() for n, x in [(3, 1), (256, np.nan), (25
 IN_COLUMN = {
     **dict.fromkeys(["vector", "factors", "counts", "rows"], ARRAYS),
     "label": ["S9", "S1; rm x"],
-    "json": ["[]", "3"],
+    "json": ["[]", "3", '{"threshold": "a"}', '{"threshold": 7.5}', '{"distance": "x"}'],
+    "recipe": ["[]", '{"speakers": 2}', '{"speakers": ["a"]}', '{"audio_track": []}'],
     "calibration": [
         "[]",
         *(json.dumps({name: x}) for name in asdict(Calibration()) for x in ("a", 0, -1, np.nan)),

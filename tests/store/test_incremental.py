@@ -10,6 +10,7 @@ from made_up import meeting, season, speakers, turns
 import pydiar
 from pydiar import Diarization, InputError, PydiarError, Store
 from pydiar.core.calibration import Calibration
+from pydiar.store.ingest import Ingest
 
 
 @pytest.mark.parametrize("options", [{}, {"people": 5}, {"threshold": 0.99}])
@@ -116,7 +117,7 @@ def test_a_store_is_private(store):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [("user_version = 2", "format 2"), ("application_id = 1", "another")]
+    ("change", "cause"), [("user_version = 3", "format 3"), ("application_id = 1", "another")]
 )
 def test_a_newer_or_foreign_file_is_refused_untouched(store, change, cause):
     file = store.folder / "store.sqlite"
@@ -141,3 +142,26 @@ def test_what_is_no_store_is_named(tmp_path):
         pydiar.link(meeting("a", [1]), store=tmp_path / "store.sqlite")
     with pytest.raises(InputError, match="only a store"):
         pydiar.link(meeting("a", [1]), relink=True)
+
+
+def test_only_new_gives_each_recording_to_the_run_that_was_given_it(store, monkeypatch):
+    """The second run links the first one's recording too, which waits at that moment."""
+    warn, others = Ingest.warn, []
+
+    def let_another_in(self):
+        monkeypatch.setattr(Ingest, "warn", warn)
+        others.append(pydiar.link(meeting("e", [2]), store=store, only_new=True))
+
+    monkeypatch.setattr(Ingest, "warn", let_another_in)
+    assert list(pydiar.link(meeting("d", [1]), store=store, only_new=True)) == ["d"]
+    assert list(others[0]) == ["e"]
+
+
+def test_a_diarization_whose_turns_were_filtered_is_stored_as_it_now_is(store):
+    whole = meeting("d", [1, 2])
+    whole = replace(whole, leading_turns=whole.turns)
+    given = [replace(whole, turns=()), replace(whole, recording="e", turns=whole.turns[1:])]
+    assert given[1].exclusive.turns == whole.turns[1:]
+    pydiar.link(given, store=store)
+    result = pydiar.link(store=store, relink=True)
+    assert [result[name].exclusive.speakers for name in "de"] == [(), ("P2",)]

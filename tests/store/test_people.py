@@ -113,29 +113,29 @@ def speech_of(audio, truth, name):
     return np.concatenate(parts)
 
 
-def test_find_knows_a_voice_until_it_is_forgotten(heard, audio, truth):
+def test_find_knows_a_voice_until_it_is_forgotten(named, audio, truth):
     clip = speech_of(audio, truth, "john")
-    best = heard.people.find(clip, rate=16000)[0]
+    best = named.people.find(clip, rate=16000)[0]
     assert best.name == "john"
     assert best.probability > 0.5
     assert best.seconds > 5
-    heard.people.forget("john")
-    heard.recompute()
-    assert heard.people.find(clip, rate=16000, threshold=0.99)[0][:2] == (None, None)
+    named.people.forget("john")
+    named.recompute()
+    assert named.people.find(clip, rate=16000, threshold=0.99)[0][:2] == (None, None)
     with pytest.raises(InputError, match="no speech"):
-        heard.people.find(np.zeros(16000), rate=16000)
+        named.people.find(np.zeros(16000), rate=16000)
 
 
-def test_enrolling_names_a_known_voice(heard, audio, truth):
-    (john,) = (one.id for one in heard.people.list() if one.name == "john")
+def test_enrolling_names_a_known_voice(named, audio, truth):
+    (john,) = (one.id for one in named.people.list() if one.name == "john")
     clip = speech_of(audio, truth, "john")
     with pytest.warns(pydiar.PydiarWarning, match="Twin sounds like john"):
-        assert heard.people.enroll("Twin", clip, rate=16000) != john
-    heard.people.forget("Twin")
-    heard.people.name(john, None)
-    assert heard.people.enroll("John", clip, rate=16000) == john
-    assert heard.people.enroll("John", clip[:80000], rate=16000) == john
-    assert len(heard.people.list()) == len(heard) == 3
+        assert named.people.enroll("Twin", clip, rate=16000) != john
+    named.people.forget("Twin")
+    named.people.name(john, None)
+    assert named.people.enroll("John", clip, rate=16000) == john
+    assert named.people.enroll("John", clip[:80000], rate=16000) == john
+    assert len(named.people.list()) == len(named) == 3
 
 
 def test_a_voice_enrolled_first_is_named_when_it_comes(audio, truth, tmp_path):
@@ -152,10 +152,35 @@ def test_a_voice_enrolled_first_is_named_when_it_comes(audio, truth, tmp_path):
     assert johns[0] == johns[1]
 
 
-def test_a_stretch_gets_an_embedding_from_the_audio(heard, truth):
+def test_a_stretch_gets_an_embedding_from_the_audio(named, truth):
     start, end, _ = truth["monday"][0]
-    before = heard["monday"].speaker_table
-    person = heard.people.assign("monday", "new", time=(start, end))
-    after = heard["monday"].speaker_table
+    before = named["monday"].speaker_table
+    person = named.people.assign("monday", "new", time=(start, end))
+    after = named["monday"].speaker_table
     assert after.speakers == (*before.speakers, person)
     assert after.seconds[0] < before.seconds[0]
+
+
+def test_a_merge_loses_no_name(store):
+    store.people.name("P1", "Ann")
+    store.people.name("P2", "Bob Ray")
+    before = store.people.list()
+    with pytest.raises(InputError, match="people name 'Bob Ray'"):
+        store.people.merge("P3", "P1", "P2")
+    assert store.people.list() == before
+
+
+def test_a_stretch_that_is_a_whole_cluster_keeps_its_embedding_without_audio(store):
+    person = store.people.assign("b", "new", time=(60, 120))
+    assert speakers(pydiar.link(meeting("d", [3]), store=store))["d"] == [person]
+
+
+@pytest.mark.filterwarnings("ignore:.*sounds like")
+def test_two_enrolled_people_survive_a_relink_and_a_sample_counts_once(audio, truth, tmp_path):
+    store = pydiar.Store(tmp_path / "s")
+    for name in "john", "cori", "john":
+        store.people.enroll(name, speech_of(audio, truth, name), rate=16000)
+    assert not pydiar.link(store=store, relink=True).changes
+    assert [one.name for one in store.people.list()] == ["john", "cori"]
+    with pydiar.store.database.reading(store.folder) as db:
+        assert len(pydiar.store.records.in_state(db, "sample")) == 2

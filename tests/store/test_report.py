@@ -47,10 +47,10 @@ def show(browser, tmp_path):
     assert not faults
 
 
-def test_clips_play_and_names_stay_text(show, heard):
-    heard.people.name("john", MARKUP)
-    heard.people.forget("cori")
-    page = show(heard)
+def test_clips_play_and_names_stay_text(show, named):
+    named.people.name("john", MARKUP)
+    named.people.forget("cori")
+    page = show(named)
     assert page.locator("img").count() == 0
     assert page.locator("#people article", has_text="forgotten").locator(".clip").count() == 0
     clips = page.locator("#people article", has_text=MARKUP).locator(".clip")
@@ -61,14 +61,14 @@ def test_clips_play_and_names_stay_text(show, heard):
     assert page.locator("#recordings svg").count() == 7
 
 
-def test_each_doubt_comes_with_a_command_that_settles_it(show, store):
+def test_each_review_item_comes_with_a_command_that_settles_it(show, store):
     pydiar.link(meeting("-it's <b>", [(3, 8, 9, 10, 11, 12)]), store=store, threshold=1e-4)
     pydiar.link(meeting("e", [4], noise=1), store=store, threshold=1 - 1e-15)
-    assert show(store).locator("#doubts article").count() == 2
+    assert show(store).locator("#review article").count() == 2
     for _ in range(2):
-        command = show(store).locator("#doubts code").first.text_content()
+        command = show(store).locator("#review code").first.text_content()
         assert CliRunner().invoke(main, shlex.split(command)[1:]).exit_code == 0
-    assert show(store).locator("#doubts article").count() == 0
+    assert show(store).locator("#review article").count() == 0
     assert store["e"].speakers == ("P4",)
 
 
@@ -95,9 +95,9 @@ def test_a_clip_is_of_one_voice_and_from_the_right_place(tmp_path):
     assert np.array_equal(clip, samples[15 * 16000 : 20 * 16000])
 
 
-def test_changed_audio_gives_no_clips_and_the_store_is_not_overwritten(heard, audio, tmp_path):
+def test_changed_audio_gives_no_clips_and_the_store_is_not_overwritten(named, audio, tmp_path):
     shutil.copy(audio / "tuesday.wav", audio / "monday.wav")
     with pytest.warns(pydiar.PydiarWarning, match="no clips of monday"):
-        pydiar.report(heard, tmp_path / "r.html")
+        pydiar.report(named, tmp_path / "r.html")
     with pytest.raises(pydiar.InputError, match="also an input"):
-        pydiar.report(heard, heard.folder / "store.sqlite")
+        pydiar.report(named, named.folder / "store.sqlite")

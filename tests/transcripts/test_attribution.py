@@ -163,10 +163,12 @@ def test_bad_transcripts_are_named(saved, text, cause):
         attribute(saved(text), TALK)
 
 
-def test_an_empty_file_is_silence_as_srt_and_an_error_as_json(saved):
+def test_an_empty_file_is_silence_as_srt_and_an_error_as_json_or_vtt(saved):
     assert not list(attribute(saved("", "talk.srt"), TALK))
     with pytest.raises(InputError, match="not JSON"):
         attribute(saved("", "talk.json"), TALK)
+    with pytest.raises(InputError, match="not a transcript"):
+        attribute(saved("", "talk.vtt"), TALK)
 
 
 def test_the_command(saved, tmp_path):

@@ -90,7 +90,7 @@ def write_config(path: PathLike, weights: Mapping[str, float]) -> None:
     for name, weight in weights.items():
         key = name if name in FOUR_STREAMS else json.dumps(name, ensure_ascii=False)
         lines.append(f"{key} = {weight:g}\n")
-    write_text(path, lines)
+    write_text(path, lines, "weights")
 
 
 def _read_config(path: PathLike) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+"""The tables, which docs/archive.md describes. A new store goes through every format's step."""
+
+import re
+
+APPLICATION = int.from_bytes(b"pydr")
+
+STEPS = {
+    1: f"""
+PRAGMA application_id = {APPLICATION};
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE recordings (
+    id INTEGER PRIMARY KEY,
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'linked', 'sample')),
+    name TEXT, digest TEXT NOT NULL, path BLOB, recipe TEXT, duration REAL, turns BLOB NOT NULL,
+    calibration TEXT,
+    UNIQUE (state, name)
+);
+CREATE INDEX recordings_by_digest ON recordings (digest);
+CREATE INDEX recordings_by_path ON recordings (path);
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, name_key TEXT UNIQUE,
+    corrected INTEGER NOT NULL DEFAULT 0, forgotten INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE clusters (
+    id INTEGER PRIMARY KEY,
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    label TEXT NOT NULL, talk REAL NOT NULL,
+    person INTEGER REFERENCES people, confidence REAL, pinned INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (recording, label)
+);
+CREATE INDEX clusters_by_person ON clusters (person);
+CREATE TABLE voiceprints (
+    cluster INTEGER PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
+    seconds REAL NOT NULL, vector BLOB NOT NULL, factors BLOB, counts BLOB
+);
+CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLOB NOT NULL)
+""",
+    2: """
+ALTER TABLE files ADD COLUMN content TEXT;
+CREATE INDEX files_by_content ON files (content);
+CREATE INDEX files_by_digest ON files (digest);
+ALTER TABLE recordings ADD COLUMN sound_start REAL;
+ALTER TABLE recordings ADD COLUMN reported INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE recordings ADD COLUMN whole_file INTEGER NOT NULL DEFAULT 0;
+UPDATE recordings SET reported = state != 'waiting', whole_file = path NOT NULL;
+CREATE INDEX recordings_of_format1 ON recordings (duration) WHERE whole_file
+""",
+}
+"""By format, the statements that lead to it from the one before. A released step never changes."""
+
+FORMAT = max(STEPS)
+
+
+def tables(format: int) -> set[str]:
+    statements = "".join(STEPS[step] for step in range(1, format + 1))
+    return set(re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", statements))
