@@ -71,10 +71,11 @@ def test_a_store_keeps_the_embedders_space_and_calibration(tiny, folder, tmp_pat
     first = pydiar.link(folder / "a.wav", embedder=tiny, store=store)["a"]
     direct = pydiar.diarize(folder / "a.wav", embedder=tiny)
     assert first.speaker_table.calibration == direct.speaker_table.calibration
-    for other in None, tiny_onnx.embedder(tmp_path / "other.onnx", seed=1):
+    another = tiny_onnx.embedder(tmp_path / "other.onnx", seed=1)
+    for other in {"preset": "fast"}, {"embedder": another}:
         with pytest.raises(InputError, match="another model"):
-            pydiar.link(folder, embedder=other, store=store)
-    assert pydiar.link(folder, embedder=tiny, store=store)["a"].turns == first.turns
+            pydiar.link(folder, store=store, **other)
+    assert pydiar.link(folder, store=store)["a"].turns == first.turns
 
 
 def test_the_command_takes_an_embedder(tiny, folder):

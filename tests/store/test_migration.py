@@ -123,7 +123,8 @@ def test_a_recompute_moves_it_to_the_current_model_and_keeps_its_preset(old, upg
 def test_a_preset_that_the_store_does_not_show_is_taken_when_it_is_given(old, audio):
     store = old("corrected")
     assert len(pydiar.link(audio / "monday.wav", store=store, preset="paper")) == 4
-    assert store["monday"].speaker_table.space_id == space(preset="paper")
+    expected = space(preset="paper", model=model.FORMAT1_SHIPPED)
+    assert store["monday"].speaker_table.space_id == expected
 
 
 def test_a_users_model_is_adopted_when_it_is_first_given(old, own_model, other_model, run):
