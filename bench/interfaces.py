@@ -17,7 +17,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
+from markdown import print_table
 from process import pydiar_cost
+from sizes import scaled
 from threadpoolctl import threadpool_limits
 
 import pydiar
@@ -28,7 +30,6 @@ from pydiar.io.sound import write_sound
 from pydiar.multichannel.beamform import beamform
 
 SIZES = {"5 min": 1, "1 h": 12, "10 h": 120}
-MEETING_S = 300
 
 
 def people():
@@ -37,8 +38,8 @@ def people():
 
 def linked_embeddings():
     rng, turns = np.random.default_rng(0), read_rttm("ref.rttm")
-    voices = {turn.speaker: rng.standard_normal(192) for own in turns.values() for turn in own}
-    pydiar.link([pydiar.with_embeddings(*item, voices, model="any") for item in turns.items()])
+    embeddings = {turn.speaker: rng.standard_normal(192) for own in turns.values() for turn in own}
+    pydiar.link([pydiar.with_embeddings(*item, embeddings, model="any") for item in turns.items()])
 
 
 def plot_errors():
@@ -116,7 +117,7 @@ CASES: dict[str, tuple[str | None, Callable[[], object]]] = {
 
 def prepare(corpora: Path, meetings: int) -> None:
     """In the working folder: the meetings apart and joined, with their labels and a store."""
-    truth, turns, joined = read_rttm(corpora / "meet56ch/ref.rttm"), {}, []
+    truth, turns, whole_turns = read_rttm(corpora / "meet56ch/ref.rttm"), {}, []
     sources = cycle(sorted((corpora / "meet56ch/audio").iterdir()))
     Path("audio").mkdir()
     with (
@@ -126,14 +127,14 @@ def prepare(corpora: Path, meetings: int) -> None:
         for number, path in enumerate(islice(sources, meetings)):
             samples = np.roll(soundfile.read(path, dtype="int16")[0], number)  # so none is a copy
             soundfile.write(f"audio/m{number}.flac", samples, 16000)
+            turns[f"m{number}"], start = truth[path.stem], whole.frames / 16000
             whole.write(samples)
             pair.write(np.column_stack([samples, np.roll(samples, 5)]))
-            turns[f"m{number}"], start = truth[path.stem], number * MEETING_S
-            joined += [Turn(start + a, start + b, name) for a, b, name in truth[path.stem]]
+            whole_turns += [Turn(start + a, start + b, name) for a, b, name in truth[path.stem]]
     start = round(16000 * max(truth[path.stem], key=lambda turn: turn.duration).start)
     soundfile.write("clip.flac", samples[start : start + 160_000], 16000)
     pydiar.Archive({n: pydiar.Diarization(n, t) for n, t in turns.items()}).write("ref.rttm")
-    pydiar.Diarization("whole", tuple(joined)).write("whole.rttm")
+    pydiar.Diarization("whole", tuple(whole_turns)).write("whole.rttm")
     words = [{"start": t / 3, "end": t / 3 + 0.3, "word": " so"} for t in range(900 * meetings)]
     segments = [
         {"start": part[0]["start"], "end": part[-1]["end"], "text": " so" * 15, "words": part}
@@ -155,14 +156,12 @@ def seconds(command: str | None, function: Callable[[], object]) -> str:
 
 if __name__ == "__main__":
     corpora, names = Path(sys.argv[1]).absolute(), sys.argv[2:] or CASES
-    rows: dict[str, list[str]] = {name: [] for name in names}
+    times: dict[str, list[str]] = {name: [] for name in names}
     for meetings in SIZES.values():
         with TemporaryDirectory() as folder, chdir(folder):
-            prepare(corpora, meetings)
-            for name, row in rows.items():
-                if not row:
+            prepare(corpora, scaled(meetings))
+            for name, own in times.items():
+                if not own:
                     seconds(None, CASES[name][1])
-                row.append(seconds(*CASES[name]))
-    print("| seconds, cold / warm |", " | ".join(SIZES), "|\n" + "|---" * (len(SIZES) + 1) + "|")
-    for name, row in rows.items():
-        print(f"| {name} |", " | ".join(row), "|")
+                own.append(seconds(*CASES[name]))
+    print_table("Seconds, cold / warm", ("", *SIZES), ((name, *times[name]) for name in names))

@@ -14,13 +14,13 @@ from pydiar.clustering.hierarchy import cluster, linkage
 
 
 def returning(count):
-    """A few people who return often, voices that share some directions, short and long clusters."""
+    """A few people who return often and share some directions, in short and long clusters."""
     random = np.random.default_rng(0)
     shares = 1 / (np.arange(count // 3) + 10)
     labels = random.choice(len(shares), count, p=shares / shares.sum())
-    voices = random.standard_normal((len(shares), 132)) * np.linspace(1.6, 0.4, 132)
+    centres = random.standard_normal((len(shares), 132)) * np.linspace(1.6, 0.4, 132)
     noise = random.standard_normal((count, 132)) * random.uniform(0.5, 1.3, (count, 1))
-    return (voices[labels] + noise).astype(np.float32), labels
+    return (centres[labels] + noise).astype(np.float32), labels
 
 
 DATA = {
@@ -87,4 +87,5 @@ def measure(benchmark, name, data, count, matrix=False, limit=0, **options):
         else:
             megabytes = round(process.submit(peak_memory_bytes).result() / 1e6)
             benchmark.extra_info["peak_megabytes"] = megabytes
+    print(f"\n{benchmark.stats['min']:.3g} s: {benchmark.extra_info}")
     return result

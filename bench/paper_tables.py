@@ -11,15 +11,20 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from markdown import percent, print_table
 
 from pydiar.api import diarize_all
 from pydiar.clustering.tree import cut
 from pydiar.evaluation.metrics import score
 from pydiar.io.rttm import read_rttm, read_uem
-from pydiar.linking.ward import HEIGHTS, dendrogram
+from pydiar.linking.base import DISTANCES
+from pydiar.linking.collection import speaker_table, speakers_of
+from pydiar.linking.ward import dendrogram
 from pydiar.models.model import load_model
 
 SETS = "meet8", "meet56", "meet56ch"
+LINKING = load_model().configs["paper"].linking
+HEIGHTS = {distance: getattr(LINKING, f"{distance}_height") for distance in DISTANCES}
 GRID = [float(f"{height:.2g}") for height in 10 ** np.arange(-1, 11, 1 / 12)]
 
 
@@ -27,15 +32,13 @@ class Corpus:
     def __init__(self, folder):
         self.truth, self.uem = read_rttm(folder / "ref.rttm"), read_uem(folder / "all.uem")
         self.archive = diarize_all(folder / "audio", preset="paper", speech=folder / "ref.rttm")
-        prints = [one.speaker_table for one in self.archive.values()]
-        self.rows = [
-            (name, s) for name, one in self.archive.items() for s in one.speaker_table.speakers
-        ]
-        self.trees = {name: dendrogram(prints, load_model().jfa, name) for name in HEIGHTS}
+        self.speakers = [(name, s) for name, one in self.archive.items() for s in speakers_of(one)]
+        stats = speaker_table(list(self.archive.values()), with_jfa=True).jfa
+        self.trees = {name: dendrogram(stats, load_model().jfa, name) for name in HEIGHTS}
         self.score = cache(self._score)
 
     def _score(self, labels):
-        person = dict(zip(self.rows, map(str, labels), strict=True))
+        person = dict(zip(self.speakers, map(str, labels), strict=True))
         guess = {
             name: [(start, end, person[name, speaker]) for start, end, speaker in one]
             for name, one in self.archive.items()
@@ -51,26 +54,24 @@ class Corpus:
         return min(GRID[::-1], key=lambda height: getattr(self.linked(distance, height)[1], error))
 
 
-def print_table(name, corpus):
-    clusters, unlinked = corpus.score(tuple(range(len(corpus.rows))))
-    people = len({turn.speaker for turns in corpus.truth.values() for turn in turns})
-    print(f"\n`{name}`: {people} people, {clusters} clusters\n")
-    print("| distance | cut | height | people | wrDER | arDER | purity | coverage |")
-    print("|---" * 8 + "|")
-    print(f"| no linking | | | | {100 * unlinked.wr_der:.1f} | | | |")
+def lines(corpus):
+    _, unlinked = corpus.score(tuple(range(len(corpus.speakers))))
+    yield "no linking", "", "", "", percent(unlinked.wr_der)
     for rule, error in ("best wrDER", "wr_der"), ("best arDER", "ar_der"), ("default", None):
         for distance in HEIGHTS:
             height = corpus.best_height(distance, error) if error else HEIGHTS[distance]
             people, result = corpus.linked(distance, height)
             rates = result.wr_der, result.ar_der, result.ar_purity, result.ar_coverage
-            cells = distance, rule, f"{height:.2g}", people, *(f"{100 * r:.1f}" for r in rates)
-            print("|", " | ".join(map(str, cells)), "|")
+            yield distance, rule, f"{height:.2g}", people, *map(percent, rates)
 
 
 def main(folder):
     corpora = {name: Corpus(folder / name) for name in SETS}
     for name, corpus in corpora.items():
-        print_table(name, corpus)
+        people = len({turn.speaker for turns in corpus.truth.values() for turn in turns})
+        title = f"`{name}`: {people} people, {len(corpus.speakers)} clusters"
+        columns = "distance", "cut", "height", "people", "wrDER", "arDER", "purity", "coverage"
+        print_table(title, columns, lines(corpus))
     print("\nThe height with the lowest mean arDER over the sets:")
     for distance in HEIGHTS:
         errors = [

@@ -1,8 +1,12 @@
-"""What a whole command costs."""
+"""What a command or a function costs."""
 
 import subprocess
 import sys
-from typing import NamedTuple
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _MEASURE = """
@@ -19,6 +23,9 @@ class Cost(NamedTuple):
     wall_s: float
     peak_mb: float
 
+    def __str__(self) -> str:
+        return f"{self.cpu_s:.2f} s of CPU, {self.wall_s:.2f} s in all, {self.peak_mb:.0f} MB"
+
 
 def command_cost(*words: object) -> Cost:
     command = [sys.executable, "-c", _MEASURE, *map(str, words)]
@@ -31,3 +38,9 @@ def python_cost(*arguments: object) -> Cost:
 
 def pydiar_cost(*arguments: object) -> Cost:
     return python_cost("-m", "pydiar", *arguments)
+
+
+def timed(function: Callable[[], Result]) -> tuple[Result, float]:
+    """With its CPU seconds in this process."""
+    start = time.process_time()
+    return function(), time.process_time() - start

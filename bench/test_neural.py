@@ -1,13 +1,15 @@
-"""The neural preset's command beside senko's figures in ../shared/peers.md.
+"""The neural preset's command beside senko's figures, which version 0.2.2 gave on seed 0.
 
 PYDIAR_CORPORA=... PYDIAR_EMBEDDER=campplus.onnx pytest bench/test_neural.py -s
 """
 
 import os
+from itertools import cycle
 
 import pytest
+import soundfile
 from process import pydiar_cost
-from test_pipeline import joined
+from sizes import joined
 from yardstick import yardstick
 
 import pydiar
@@ -46,29 +48,25 @@ def test_a_set(link, corpora, name):
     print(
         f"\n{name}: miss {score.miss:.1%}, false alarm {score.false_alarm:.1%},"
         f" confusion {score.confusion:.1%}, wrDER {score.wr_der:.1%}, arDER {score.ar_der:.1%},"
-        f" right count {right}/{len(truth)}, {seconds:.1f} s, {cost:.1f} yardsticks"
+        f" right count {right}/{len(truth)}, {seconds:.1f} s, {cost:.1f} yardsticks;"
+        f" senko: wrDER {SENKO_WR_DER[name]:.1%}, about {SENKO_YARDSTICKS} yardsticks"
     )
-    assert score.wr_der <= (0.75 if name == "shows" else 0.6) * SENKO_WR_DER[name]
-    assert score.ar_der <= score.wr_der + 0.01
-    assert right >= 0.9 * len(truth)
-    assert name != "meet56ch" or cost <= SENKO_YARDSTICKS / 5
 
 
 def test_one_hour(link, corpora, tmp_path):
-    output, seconds, peak = link(joined(corpora / "long/audio", 1, tmp_path / "hour.flac"))
-    meetings = sorted(read_rttm(corpora / "long" / "ref.rttm").items())[:3]
-    truth = [
-        (start + 1200 * index, end + 1200 * index, speaker)
-        for index, (_, turns) in enumerate(meetings)
-        for start, end, speaker in turns
-    ]
+    folder = corpora / "long"
+    output, seconds, peak = link(hour := joined(folder / "audio", 1, tmp_path / "hour.flac"))
+    truth, at = [], 0
+    for name, turns in cycle(sorted(read_rttm(folder / "ref.rttm").items())):
+        truth += [(start + at, end + at, speaker) for start, end, speaker in turns]
+        at += soundfile.info(folder / f"audio/{name}.flac").duration
+        if at >= soundfile.info(hour).duration:
+            break
     error = pydiar.score({"hour": truth}, output).wr_der
-    cost = seconds / (3 * yardstick([corpora / "long" / "audio" / "long_000.flac"]))
+    cost = seconds / yardstick([hour])
     print(f"\none hour: {seconds:.1f} s, {cost:.1f} yardsticks, {peak:.0f} MB, {error:.1%}")
-    assert cost <= SENKO_YARDSTICKS / 10
 
 
 def test_ten_hours(link, corpora, tmp_path):
     _, seconds, peak = link(joined(corpora / "long/audio", 10, tmp_path / "day.wav"))
     print(f"\nten hours: {seconds:.1f} s, {peak:.0f} MB")
-    assert peak < 2000

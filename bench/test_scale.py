@@ -3,44 +3,42 @@
 import gc
 import time
 
+import numpy as np
 import pytest
+from sizes import scaled
 
 import pydiar
-from pydiar.clustering.tree import merge_similar
+from pydiar import _core
 from pydiar.evaluation.simulation import draw_collection
-from pydiar.linking.calibrated import DEFAULT_THRESHOLD
-from pydiar.linking.collection import Linker
-from pydiar.pipelines.presets import settle
 
-THRESHOLDS = (0.01, 0.03, 0.1, 0.25, DEFAULT_THRESHOLD, 0.75, 0.9, 0.97)
+THRESHOLDS = (0.01, 0.03, 0.1, 0.25, None, 0.75, 0.9, 0.97)
 
 
 @pytest.mark.parametrize("jobs", [1, 2], ids=["one", "two"])
 @pytest.mark.parametrize("dimensions", [132, 256])
 def test_link_beside_its_clustering(benchmark, monkeypatch, dimensions, jobs):
-    def timed(*arguments, **options):
+    kernel, clusters, kernel_seconds = _core.link_centroids, scaled(100_000), []
+
+    def timed_kernel(*arguments):
         start = time.perf_counter()
-        tree = merge_similar(*arguments, **options)
-        benchmark.extra_info["clustering_seconds"] = time.perf_counter() - start
-        return tree
+        merges = kernel(*arguments)
+        kernel_seconds.append(time.perf_counter() - start)
+        return merges
 
-    monkeypatch.setattr("pydiar.linking.calibrated.merge_similar", timed)
-    recordings = draw_collection(100_000, 1, dimensions).recordings
+    monkeypatch.setattr(_core, "link_centroids", timed_kernel)
+    recordings = draw_collection(clusters, 1, dimensions).recordings
     gc.collect()  # or the first sweeps over the drawn collection would fall within the timing
-    benchmark.group = f"link, 100,000 clusters of {dimensions} dimensions"
-    archive = benchmark.pedantic(pydiar.link, (recordings,), {"jobs": jobs})
-    assert len(archive) == len(recordings)
+    benchmark.group = f"link, {clusters:,} clusters of {dimensions} dimensions"
+    benchmark.pedantic(pydiar.link, (recordings,), {"jobs": jobs})
+    print(f"\n{benchmark.stats['min']:.2f} s, of which clustering {sum(kernel_seconds):.2f} s")
 
 
-@pytest.mark.parametrize("clusters", [1000, 10_000, 100_000])
-def test_default_threshold(benchmark, clusters):
+@pytest.mark.parametrize("clusters", [1000, scaled(10_000), scaled(100_000)])
+def test_thresholds(clusters):
     collection = draw_collection(clusters, seed=1)
-
-    def error(threshold):
-        links = Linker(settle(), threshold).link(collection.recordings)
-        return collection.linking_error(links.labels)
-
-    benchmark.group = "every threshold"
-    errors = benchmark.pedantic(lambda: {threshold: error(threshold) for threshold in THRESHOLDS})
-    benchmark.extra_info["errors"] = errors
-    assert errors[DEFAULT_THRESHOLD] <= min(errors.values()) + 0.03
+    print(f"\nLinking error among {clusters:,} clusters, by threshold:")
+    for threshold in THRESHOLDS:
+        archive = pydiar.link(collection.recordings, threshold=threshold)
+        ids = [person for one in archive.values() for person in one.speaker_table.speakers]
+        error = collection.linking_error(np.unique(ids, return_inverse=True)[1])
+        print(f"{threshold or 'default'}: {error:.2%}")

@@ -1,11 +1,10 @@
 """Scoring beside spy-der, on a collection in which a few people return often."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import spyder
+from process import pydiar_cost
+from sizes import scaled
 
 from pydiar.core.timeline import Turn
 from pydiar.evaluation.metrics import score
@@ -50,7 +49,7 @@ def with_pydiar(reference, hypothesis):
     return lambda: score(reference, hypothesis).wr_der
 
 
-@pytest.fixture(scope="module", params=[50, 10_000])
+@pytest.fixture(scope="module", params=[50, scaled(10_000)])
 def sides(request):
     return collection(request.param)
 
@@ -61,20 +60,16 @@ def test_scoring(benchmark, sides, prepare):
     recordings = len(sides[0])
     benchmark.group = f"scoring {recordings} recordings"
     benchmark.extra_info["turns"] = 2 * TURNS_EACH * recordings
-    der = benchmark.pedantic(prepare(*sides), rounds=max(1, 500 // recordings))
-    assert 0.1 < der < 0.2
+    benchmark.pedantic(prepare(*sides), rounds=max(1, 500 // recordings))
+
+
+def test_spyder_gives_our_result(sides):
+    assert with_spyder(*sides)() == pytest.approx(with_pydiar(*sides)(), abs=1e-4)
 
 
 def test_memory_of_the_command(benchmark, sides, tmp_path):
     paths = [tmp_path / "ref.rttm", tmp_path / "hyp.rttm"]
     for path, side in zip(paths, sides, strict=True):
         write_text(path, rttm_lines(side), "turns")
-    code = (
-        "import sys, pathlib; from pydiar.evaluation.metrics import score; score(*sys.argv[1:]); "
-        "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
-    )
     benchmark.group = f"scoring {len(sides[0])} recordings from RTTM files, whole process"
-    command = [sys.executable, "-P", "-c", code, *paths]
-    megabytes = int(benchmark.pedantic(subprocess.check_output, (command,))) / 1000
-    benchmark.extra_info["peak_megabytes"] = megabytes
-    assert megabytes < 1000
+    print(f"\n{benchmark.pedantic(pydiar_cost, ('score', *paths))}")

@@ -1,9 +1,8 @@
 """The unit of end-to-end speed: the CPU time of kaldi-native-fbank's MFCCs on the same audio."""
 
-import time
-
 import kaldi_native_fbank as knf
 import soundfile
+from process import timed
 
 
 def kaldi_mfcc_seconds(samples: list[float]) -> float:
@@ -11,9 +10,7 @@ def kaldi_mfcc_seconds(samples: list[float]) -> float:
     options.frame_opts.dither, options.frame_opts.frame_length_ms = 0, 30
     options.mel_opts.num_bins, options.num_ceps = 26, 20
     extractor = knf.OnlineMfcc(options)
-    start = time.process_time()
-    extractor.accept_waveform(16000, samples)
-    return time.process_time() - start
+    return timed(lambda: extractor.accept_waveform(16000, samples))[1]
 
 
 def yardstick(paths, sample=None) -> float:

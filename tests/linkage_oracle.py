@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pydiar.evaluation.pairs import count_pairs
+
 
 def merge(d, w, a, b, rule):
     k = w if rule == "ward" else 0
@@ -45,20 +47,16 @@ def assert_greedy(merges, distances, rule):
 
 
 def people(count, persons, spread, dimensions=132, seed=0):
-    """Noisy copies of random voices. Two of one person have a cosine near 1 / (1 + spread^2)."""
+    """Noisy copies of random centres. Two of one person have a cosine near 1 / (1 + spread^2)."""
     random = np.random.default_rng(seed)
-    voices = random.standard_normal((persons, dimensions), np.float32)
+    centres = random.standard_normal((persons, dimensions), np.float32)
     vectors = random.standard_normal((count, dimensions), np.float32)
     vectors *= spread
     labels = random.integers(persons, size=count)
-    vectors += voices[labels]
+    vectors += centres[labels]
     return vectors, labels
 
 
 def pairwise_f1(labels, expected):
-    def pairs(values):
-        counts = np.unique(values, return_counts=True)[1]
-        return (counts * (counts - 1)).sum()
-
-    both = labels.astype(np.int64) * (expected.max() + 1) + expected
-    return 2 * pairs(both) / (pairs(labels) + pairs(expected))
+    counts = count_pairs(expected.tolist(), labels.tolist())
+    return 2 * counts.correct / (counts.same + counts.linked)
