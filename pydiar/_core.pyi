@@ -34,7 +34,7 @@ class Convolution:
         A rough one may round to 16-bit integers, where those are faster.
         """
     def __call__(self, frames: Floats) -> Floats:
-        """One row for each place where all taps lie inside the frames."""
+        """One row for each position where all taps lie inside the frames."""
 
 def state_posteriors(scores: Floats, redraw: Floats, prior: Floats) -> Floats:
     """Of an HMM that draws its state anew from `prior` with probability `redraw[step]`."""
@@ -91,7 +91,7 @@ def cheapest_path(costs: Sequence[tuple[Ints, Floats]], shortest: int, change: f
 def speaker_merges(
     bonds: Floats, rows: Floats, noise_power: float, unsteadiness: float, weights: Floats
 ) -> tuple[Ints, Floats]:
-    """Every merge of a recording's clusters, as (kept, absorbed), and the cues that chose it."""
+    """Every merge of a recording's clusters, as (kept, absorbed), and its pair features."""
 
 # linkage.cpp
 
@@ -106,7 +106,7 @@ def link_centroids(
     ward: bool,
     unit: bool,
     highest: float,
-    apart: Ints,
+    cannot_link: Ints,
     exact_up_to: int,
     jobs: int,
 ) -> Floats:

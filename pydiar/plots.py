@@ -28,7 +28,17 @@ _PROBABILITIES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95,
 
 
 def timeline(one: Diarization) -> "Figure":
-    """A lane for each speaker of one recording."""
+    """Draws one recording, with a lane for each speaker.
+
+    Args:
+        one: The recording's turns.
+
+    Returns:
+        The figure.
+
+    Raises:
+        PydiarError: If matplotlib is not installed.
+    """
     speakers = list(talk_times(one.turns))
     figure, axes = _figure(10, 1.3 + 0.3 * len(speakers))
     for lane, speaker in enumerate(speakers):
@@ -49,7 +59,22 @@ def dendrogram(
     distance: str | None = None,
     **options: Unpack[Options],
 ) -> "Figure":
-    """The tree that `link` cuts with these options, with a colour for each person."""
+    """Draws the tree that `link` cuts with these options, with a colour for each person.
+
+    Args:
+        diarized: The result of `diarize_all`.
+        threshold: As for `link`.
+        distance: As for `link`.
+        **options: Those that `diarized` was made with.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: If an option is wrong, a recording lacks embeddings, or there are fewer than 2
+            or more than 5,000 speakers.
+        PydiarError: If matplotlib is not installed.
+    """
     pipeline = build(settle(LinkOptions(threshold, distance=distance), **options))
     recordings = _with_embeddings(diarized)
     leaves = [f"{one.recording} {speaker}" for one in recordings for speaker in speakers_of(one)]
@@ -69,7 +94,21 @@ def dendrogram(
 
 
 def gains(reference: Turns, before: Turns, after: Turns, *, uem: Regions | None = None) -> "Figure":
-    """The paper's histogram of how far linking lowers each recording's wrDER."""
+    """Draws the paper's histogram of how far linking lowers each recording's wrDER.
+
+    Args:
+        reference: The true turns.
+        before: The turns before linking.
+        after: The turns after linking.
+        uem: The regions to score. By default, everything.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: As for `score`.
+        PydiarError: If matplotlib is not installed.
+    """
     unlinked, linked = (score(reference, one, uem=uem).recordings for one in (before, after))
     points = np.round(
         [
@@ -98,7 +137,23 @@ def errors(
     uem: Regions | None = None,
     **options: Unpack[Options],
 ) -> "Figure":
-    """wrDER and arDER against the threshold of `link`, for the result of `diarize_all`."""
+    """Draws wrDER and arDER against the threshold of `link`.
+
+    Args:
+        reference: The true turns.
+        diarized: The result of `diarize_all`.
+        thresholds: Those to link at. By default, 13 around the default one.
+        distance: As for `link`.
+        uem: The regions to score. By default, everything.
+        **options: Those that `diarized` was made with.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: If an option is wrong, a recording lacks embeddings, or as for `score`.
+        PydiarError: If matplotlib is not installed.
+    """
     pipeline = build(settle(LinkOptions(distance=distance), **options))
     recordings, heights = _with_embeddings(diarized), pipeline.linker.threshold_kind == "height"
     default = pipeline.tree(recordings)[1] if heights else DEFAULT_THRESHOLD
@@ -136,7 +191,7 @@ def _with_embeddings(diarized: Mapping[str, Diarization]) -> list[Diarization]:
 
 
 def _draw_tree(axes: "Axes", tree: Tree, height: float) -> list[int]:
-    """Returns the leaves from left to right. Voices that talk at once leave several roots."""
+    """Returns the leaves from left to right. Cannot-link pairs leave several roots."""
     from matplotlib.collections import LineCollection
 
     pairs = tree.merges[:, :2].astype(int).tolist()

@@ -22,10 +22,10 @@ def meeting(name, cast, *, at_once=False, noise=0.4, space="made-up", seconds=60
     step = 1.0 if at_once else float(seconds)
     turns = tuple(Turn(i * step, i * step + seconds, who) for i, who in enumerate(speakers))
     vectors = [voice(person) + noise * rng.normal(size=WIDTH) for person in cast]
-    prints = SpeakerTable(
+    table = SpeakerTable(
         speakers, np.array(vectors, np.float32), np.full(len(cast), float(seconds)), space
     )
-    return Diarization(name, turns, float(seconds * len(cast)), speaker_table=prints)
+    return Diarization(name, turns, float(seconds * len(cast)), speaker_table=table)
 
 
 def season(episodes, people, cast=4):

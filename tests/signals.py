@@ -13,8 +13,8 @@ def sweep(seconds, rate=RATE):
 
 def lag(samples, truth, at):
     """How many seconds late the half second of `truth` at `at` comes in `samples`."""
-    piece = truth[int(at * RATE) :][: RATE // 2]
-    size = len(samples) + len(piece)
-    match = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(piece, size).conj(), size)
-    assert match.max() > 0.6 * piece @ piece
+    excerpt = truth[int(at * RATE) :][: RATE // 2]
+    size = len(samples) + len(excerpt)
+    match = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(excerpt, size).conj(), size)
+    assert match.max() > 0.6 * excerpt @ excerpt
     return match.argmax() / RATE - at

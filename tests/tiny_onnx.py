@@ -33,7 +33,7 @@ def embedder(path, name="x", shape=("N", "T", 80), seed=0, scale=1.0, **metadata
 
 
 def segmentation(path):
-    """Hears its first voice wherever the window is loud, and otherwise nobody."""
+    """Marks its first speaker wherever the window is loud, and otherwise nobody."""
     nodes = [
         helper.make_node("Abs", ["input_values"], ["size"]),
         helper.make_node("AveragePool", ["size"], ["level"], kernel_shape=[991], strides=[270]),

@@ -67,7 +67,7 @@ class Agglomeration {
 
   struct Cluster {
     double bound = INFINITY;
-    double key = NAN;  // its place in a queue; an entry with any other key is out of date
+    double key = NAN;  // its position in a queue; an entry with any other key is out of date
     Id region = 0;
     bool crowded = false;  // its neighbours are too alike for the sketches to rank
     bool held = false;

@@ -27,8 +27,8 @@ double copy_vector(const T* from, Index size, bool unit, double* to) {
 }
 
 void insert_sorted(std::vector<Id>& ids, Id id) {
-  const auto place = std::ranges::lower_bound(ids, id);
-  if (place == ids.end() || *place != id) ids.insert(place, id);
+  const auto position = std::ranges::lower_bound(ids, id);
+  if (position == ids.end() || *position != id) ids.insert(position, id);
 }
 
 }  // namespace
@@ -71,10 +71,10 @@ Centroids::Centroids(const T* vectors, std::span<const double> weights, Index di
 template Centroids::Centroids(const float*, std::span<const double>, Index, bool, Cost, Workers&);
 template Centroids::Centroids(const double*, std::span<const double>, Index, bool, Cost, Workers&);
 
-void Centroids::keep_apart(Id a, Id b) {
-  apart_.resize(size());
-  insert_sorted(apart_[a], b);
-  insert_sorted(apart_[b], a);
+void Centroids::add_cannot_link(Id a, Id b) {
+  cannot_link_.resize(size());
+  insert_sorted(cannot_link_[a], b);
+  insert_sorted(cannot_link_[b], a);
 }
 
 double Centroids::union_bound(Id a, double bound_a, Id b, double bound_b, double between) const {
@@ -92,10 +92,10 @@ void Centroids::merge(Id kept, Id absorbed) {
   for (Index i = 0; i < dimensions(); ++i) a[i] += share * (b[i] - a[i]);
   sketch(kept);
 
-  if (apart_.empty()) return;
-  for (const Id other : std::exchange(apart_[absorbed], {})) {
-    std::erase(apart_[other], absorbed);
-    keep_apart(kept, other);
+  if (cannot_link_.empty()) return;
+  for (const Id other : std::exchange(cannot_link_[absorbed], {})) {
+    std::erase(cannot_link_[other], absorbed);
+    add_cannot_link(kept, other);
   }
 }
 

@@ -28,14 +28,14 @@ class Centroids {
   double cost_scale() const { return gain_ * gain_; }
 
   // From now on, clusters that hold a and b cost infinity.
-  void keep_apart(Id a, Id b);
+  void add_cannot_link(Id a, Id b);
 
-  bool apart(Id a, Id b) const {
-    return !apart_.empty() && std::ranges::binary_search(apart_[a], b);
+  bool cannot_link(Id a, Id b) const {
+    return !cannot_link_.empty() && std::ranges::binary_search(cannot_link_[a], b);
   }
 
   double cost(Id a, Id b) const {
-    if (apart(a, b)) return INFINITY;
+    if (cannot_link(a, b)) return INFINITY;
     if (cost_ == Cost::inner_product)
       return -simd::inner_product(vector(a), vector(b), dimensions());
     return simd::squared_distance(vector(a), vector(b), dimensions()) /
@@ -57,7 +57,7 @@ class Centroids {
   double least_weight_, gain_ = 1;
   std::vector<double> origin_;  // of Ward's sketches
   Sketches sketches_;
-  std::vector<std::vector<Id>> apart_;  // each ascending; none at all until a pair is kept apart
+  std::vector<std::vector<Id>> cannot_link_;  // each ascending; empty until a pair is added
 };
 
 }  // namespace pydiar::linkage

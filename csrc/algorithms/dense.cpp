@@ -34,8 +34,8 @@ void mutual_products(const Blas& blas, const double* left, const double* right, 
     };
     add_half(left, right);
     add_half(right, left);
-    tile.for_each([&](Index i, Index j, Index place) {
-      products[place] = sums[(i - tile.first_i) * columns + j - tile.first_j];
+    tile.for_each([&](Index i, Index j, Index position) {
+      products[position] = sums[(i - tile.first_i) * columns + j - tile.first_j];
     });
   });
 }

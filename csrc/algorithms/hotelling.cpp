@@ -27,7 +27,7 @@ Affine scaled(const float* matrix, float factor, Index rank) {
 
 struct Pair {
   simd::Conjugate solve;
-  Index i, j, place;
+  Index i, j, position;
 };
 
 // The unfinished pairs of one tile, in order of i. Pair k's vectors lie in slot k.
@@ -40,14 +40,14 @@ class TileSolver {
         slots_((kSide * kSide + kRowGroup) * 3 * length_),
         gathered_(kSide * length_),
         images_(kSide * length_) {
-    tile.for_each([&](Index i, Index j, Index place) {
+    tile.for_each([&](Index i, Index j, Index position) {
       const Sample &a = samples[i], &b = samples[j];
       float* slot = slots_.data() + 3 * length_ * std::ssize(pairs_);
       for (Index d = 0; d < length_; ++d) slot[d] = a.mean[d] - b.mean[d];
       const float floor = 0.99f * std::min(a.floor, b.floor);  // the bound needs it strictly below
       simd::Conjugate solve{slot, a.diagonal.data(), b.diagonal.data(), length_, floor};
       simd::start_conjugate(solve);
-      pairs_.push_back({solve, i, j, place});
+      pairs_.push_back({solve, i, j, position});
     });
   }
 
@@ -63,15 +63,15 @@ class TileSolver {
   void retire(double* distances, Index step) {
     Index kept = 0;
     for (Pair pair : pairs_) {
-      const double doubt = pair.solve.slack * pair.solve.energy / 2;
-      if (doubt > tolerance(step) * pair.solve.value && step < kMostSteps) {
+      const double uncertainty = pair.solve.slack * pair.solve.energy / 2;
+      if (uncertainty > tolerance(step) * pair.solve.value && step < kMostSteps) {
         float* slot = slots_.data() + 3 * length_ * kept;
         if (slot != pair.solve.vectors) std::copy_n(pair.solve.vectors, 2 * length_, slot);
         pair.solve.vectors = slot;
         pairs_[kept++] = pair;
       } else {
         const double m = samples_[pair.i].size, n = samples_[pair.j].size;
-        distances[pair.place] = m * n / (m + n) * (m + n - 2) * (pair.solve.value + doubt);
+        distances[pair.position] = m * n / (m + n) * (m + n - 2) * (pair.solve.value + uncertainty);
       }
     }
     pairs_.erase(pairs_.begin() + kept, pairs_.end());

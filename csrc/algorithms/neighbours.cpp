@@ -28,7 +28,7 @@ void NeighbourSearch::search(Ids ids, std::span<const char> crowded, Ids others,
     for (Index c = 0; c < std::ssize(ids); ++c) columns.set_limit(c, lists_.limit(ids[c]));
     columns.screen(centroids_.sketches(), rows, [&](Index row, Index column, double cost) {
       const Id id = ids[column], other = rows[row];
-      if (id == other || centroids_.apart(id, other)) return;
+      if (id == other || centroids_.cannot_link(id, other)) return;
       lists_.offer(id, {crowded[column] ? centroids_.cost(id, other) : cost, other});
       columns.set_limit(column, lists_.limit(id));
     });
@@ -64,7 +64,7 @@ void NeighbourSearch::compare_block(Ids group, Index first) {
       },
       [&](Index row, Index column, float cost) {
         const Id a = group[row], b = block[column];
-        if (row >= first + column || centroids_.apart(b, a)) return;
+        if (row >= first + column || centroids_.cannot_link(b, a)) return;
         lists_.offer(a, {cost, b});
         lists_.offer(b, {cost, a});
         columns.set_limit(column, lists_.limit(b));

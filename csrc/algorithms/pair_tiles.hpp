@@ -11,7 +11,7 @@ struct PairTile {
   Index items;  // in all
   Index first_i, end_i, first_j, end_j;
 
-  // Calls body(i, j, the pair's place in SciPy's condensed order).
+  // Calls body(i, j, the pair's position in SciPy's condensed order).
   template <class Body>
   void for_each(const Body& body) const {
     for (Index i = first_i; i < end_i; ++i)

@@ -73,12 +73,12 @@ class Shortlists {
   void insert(Id owner, Candidate candidate) {
     Candidate* list = candidates_[owner];
     const Index size = heads_[owner].size;
-    Index place = size;
-    while (place > 0 && candidate < list[place - 1]) --place;
-    if (place == length() || (place > 0 && list[place - 1].id == candidate.id)) return;
+    Index position = size;
+    while (position > 0 && candidate < list[position - 1]) --position;
+    if (position == length() || (position > 0 && list[position - 1].id == candidate.id)) return;
     const Index last = std::min(size, length() - 1);
-    std::copy_backward(list + place, list + last, list + last + 1);
-    list[place] = candidate;
+    std::copy_backward(list + position, list + last, list + last + 1);
+    list[position] = candidate;
     heads_[owner].size = last + 1;
     if (last + 1 == length()) set_limit(owner, list[last].cost);
   }

@@ -61,23 +61,26 @@ Array<double> link_distances(const py::array& input, const Array<double>& weight
 }
 
 Array<double> link_centroids(const py::array& vectors, const Array<double>& weight_array, bool ward,
-                             bool unit, double highest, const Array<std::int64_t>& apart,
+                             bool unit, double highest, const Array<std::int64_t>& cannot_link,
                              Index exact_up_to, Index jobs) {
   const auto weights = checked_weights(weight_array);
   const Index count = weights.size();
   check_vectors(vectors, count);
   require(!std::isnan(highest), "the threshold is NaN");
   require(exact_up_to >= (ward ? count : 1), "Ward's method has no graph path");
-  require(apart.ndim() == 2 && apart.shape(1) == 2, "apart must have two columns");
-  const std::vector<std::int64_t> pairs(apart.data(), apart.data() + apart.size());
+  require(cannot_link.ndim() == 2 && cannot_link.shape(1) == 2,
+          "cannot_link must have two columns");
+  const std::vector<std::int64_t> pairs(cannot_link.data(),
+                                        cannot_link.data() + cannot_link.size());
   for (std::size_t i = 0; i < pairs.size(); ++i)
     require(pairs[i] >= 0 && pairs[i] < count && pairs[i] != pairs[i ^ 1],
-            "each row of apart must name two different vectors");
+            "each row of cannot_link must name two different vectors");
   const Index dimensions = vectors.shape(1);
   return run(vectors, jobs, [&](const auto* values, Workers& workers) {
     Centroids centroids(values, weights, dimensions, unit, ward ? Cost::ward : Cost::inner_product,
                         workers);
-    for (std::size_t i = 0; i < pairs.size(); i += 2) centroids.keep_apart(pairs[i], pairs[i + 1]);
+    for (std::size_t i = 0; i < pairs.size(); i += 2)
+      centroids.add_cannot_link(pairs[i], pairs[i + 1]);
     return agglomerate(centroids, highest, exact_up_to, workers);
   });
 }
@@ -85,7 +88,7 @@ Array<double> link_centroids(const py::array& vectors, const Array<double>& weig
 const Topic topic([](py::module_& module) {
   module.def("link_distances", link_distances, "distances"_a, "weights"_a, "rule"_a);
   module.def("link_centroids", link_centroids, "vectors"_a, "weights"_a, "ward"_a, "unit"_a,
-             "highest"_a, "apart"_a, "exact_up_to"_a, "jobs"_a);
+             "highest"_a, "cannot_link"_a, "exact_up_to"_a, "jobs"_a);
 });
 
 }  // namespace

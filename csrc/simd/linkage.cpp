@@ -48,7 +48,7 @@ double squared_distance(const double* a, const double* b, Index size) {
 }
 
 Index place_of_least(const double* row, Index length) {
-  Index place = 0;
+  Index position = 0;
   double least = __builtin_inf();
   for (Index first = 0; first < length; first += kRowUnit) {
     Doubles lanes = load_doubles(row + first);
@@ -56,10 +56,10 @@ Index place_of_least(const double* row, Index length) {
       lanes = min(lanes, load_doubles(row + first + i));
     double low = lanes[0];
     for (int lane = 1; lane < kWidth; ++lane) low = min(low, lanes[lane]);
-    if (low < least) least = low, place = first;
+    if (low < least) least = low, position = first;
   }
-  while (row[place] > least) ++place;
-  return place;
+  while (row[position] > least) ++position;
+  return position;
 }
 
 void join_rows(const Join& shared_join, double* kept, const double* absorbed, const double* weights,

@@ -18,7 +18,7 @@ struct Join {
   double kept_weight, absorbed_weight, distance;
 };
 
-// The first place of the least value.
+// The first position of the least value.
 PYDIAR_KERNEL(Index, place_of_least, const double* row, Index length)
 
 // The Lance-Williams update, which turns the row of `join.kept` into that of the union. It is

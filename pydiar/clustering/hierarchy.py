@@ -30,11 +30,22 @@ def linkage(
     sizes: ArrayLike | None = None,
     jobs: int | None = None,
 ) -> Floats:
-    """The exact tree of the rows of `vectors`, or of a condensed matrix, as SciPy would give it.
+    """The exact tree of agglomerative clustering, as SciPy's `linkage` would give it.
 
-    A row counts as if it were there `sizes` times, though the last column of the result still
-    counts rows. Ward's method on cosine is Ward's method on the vectors scaled to length 1. A
-    condensed matrix holds its own distances, so `metric` does not apply to it.
+    Args:
+        vectors: A matrix with a vector in each row, or a condensed matrix of distances.
+        method: The linkage rule.
+        metric: The distance between vectors. Ward's method on cosine is Ward's method on the
+            vectors scaled to length 1. It does not apply to a condensed matrix.
+        sizes: How many times each vector counts. The result's last column still counts vectors.
+        jobs: The most threads to use. By default, one for each core.
+
+    Returns:
+        A row for each merge, from the lowest up: two nodes, a height and a count of vectors.
+
+    Raises:
+        InputError: If an option or a shape is wrong, a value is not finite, or a matrix of all
+            distances is needed and would not fit in memory.
     """
     if method not in ("ward", "average"):
         raise InputError(f"method must be 'ward' or 'average', not {method!r}")
@@ -70,10 +81,21 @@ def cluster(
     exact: bool | None = None,
     jobs: int | None = None,
 ) -> Ints:
-    """A label from 0 for each row: average linkage, up to a cosine distance of `threshold`.
+    """Clusters vectors by average linkage on cosine distance, in linear memory.
 
-    The result is exact for up to 50,000 rows. Above that, neighbours come from an approximate
-    graph. `exact=True` forces the exact path and `exact=False` the graph.
+    Args:
+        vectors: A matrix with a vector in each row.
+        threshold: The largest mean cosine distance, from 0 to 2, at which two clusters merge.
+        sizes: How many times each vector counts.
+        exact: True compares all pairs, and False takes neighbours from an approximate graph. By
+            default, up to 50,000 vectors are clustered exactly.
+        jobs: The most threads to use. By default, one for each core.
+
+    Returns:
+        A label for each vector, numbered from 0 in order of first appearance.
+
+    Raises:
+        InputError: If the threshold or a shape is wrong, or a vector is zero or not finite.
     """
     values = _real_array(vectors, "vectors")
     if values.ndim != 2:

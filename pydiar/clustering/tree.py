@@ -87,8 +87,8 @@ def merge_similar(
     """Average linkage on inner products, in linear memory. A height is minus a merge's score.
 
     Two clusters score the weighted mean of their members' inner products, and the best pair merges
-    for as long as that is at least `floor`. The two vectors that a row of `apart` names never
-    share a cluster. `unit` scales each vector to length 1. `exact` overrides the choice by size.
+    for as long as that is at least `floor`. `apart` lists cannot-link pairs, which never share a
+    cluster. `unit` scales each vector to length 1. `exact` overrides the choice by size.
     """
     count = len(vectors)
     if count == 0:

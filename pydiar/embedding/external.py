@@ -17,8 +17,8 @@ from pydiar.results.display import talk_times
 from pydiar.results.types import Diarization
 
 _PREFIX = "given:"
-_USUAL_STRANGERS = 0.2
-_MOST_ROWS = 1000
+_USUAL_NON_TARGET_COSINE = 0.2
+_MOST_SPEAKERS = 1000
 _CLEAR_GAP = 2.0
 
 
@@ -29,9 +29,20 @@ def with_embeddings(
     *,
     model: str,
 ) -> Diarization:
-    """A diarization that `link` takes without its audio, from one vector per speaker.
+    """Makes another tool's result ready for `link`, which then needs no audio.
 
-    `model` is any name for what made the vectors. Only vectors of one name are ever compared.
+    Args:
+        recording: The recording's id.
+        turns: Its turns, as (start, end, speaker) in seconds.
+        embeddings: One vector for each speaker. Give zeros for a speaker who has none.
+        model: Any name for what made the vectors. Only vectors of one name are compared.
+
+    Returns:
+        The turns, with the embeddings as their speaker table.
+
+    Raises:
+        InputError: If a turn's times are impossible, a speaker has no vector, or the vectors are
+            not finite or differ in length.
     """
     result = Diarization(safe_id(recording), tuple(joined(checked_turns(recording, turns))))
     if not result.turns:
@@ -76,8 +87,10 @@ def calibrated(recordings: Mapping[str, Diarization]) -> dict[str, Diarization]:
         own = {name: one for name, one in table.items() if one.space_id == space}
         parts = [one.embeddings[one.seconds > 0] for one in own.values()]
         sources = np.arange(len(parts)).repeat([len(part) for part in parts])
-        strangers = _strangers_cosine(np.concatenate(parts)[:_MOST_ROWS], sources[:_MOST_ROWS])
-        calibration = embedding_calibration(strangers)
+        non_targets = _non_target_cosine(
+            np.concatenate(parts)[:_MOST_SPEAKERS], sources[:_MOST_SPEAKERS]
+        )
+        calibration = embedding_calibration(non_targets)
         for name, one in own.items():
             result[name] = replace(
                 result[name], speaker_table=replace(one, calibration=calibration)
@@ -85,14 +98,14 @@ def calibrated(recordings: Mapping[str, Diarization]) -> dict[str, Diarization]:
     return result
 
 
-def _strangers_cosine(vectors: Floats, recordings: Ints) -> float:
+def _non_target_cosine(vectors: Floats, recordings: Ints) -> float:
     cosines, others = vectors @ vectors.T, ~np.eye(len(vectors), dtype=bool)
     if (together := others & (recordings[:, None] == recordings)).any():
         return float(np.median(cosines[together]))
     if len(vectors) > 2:
-        # One speaker a recording: the far pairs are strangers if some pairs are much nearer.
+        # One speaker a recording: the far pairs are non-targets if some pairs are much nearer.
         far = np.quantile(cosines[others], 0.25)
         nearest = np.quantile(np.where(others, cosines, -1).max(axis=1), 0.75)
         if 1 - far > _CLEAR_GAP * (1 - nearest):
             return float(far)
-    return _USUAL_STRANGERS
+    return _USUAL_NON_TARGET_COSINE

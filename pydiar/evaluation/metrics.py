@@ -20,6 +20,7 @@ from pydiar.io.rttm import read_uem
 from pydiar.results.types import Turns, turns_by_recording
 
 Regions: TypeAlias = PathLike | Mapping[str, Iterable[tuple[float, float]]]
+"""A UEM path, or (start, end) regions by recording."""
 
 _TICKS = 1e6  # The kernel counts microseconds.
 _FOREVER = 1e9
@@ -45,19 +46,30 @@ class Sums(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """All rates are fractions. Those named `ar_` map speakers once for the whole collection."""
+    """The result of `score`. Rates are fractions, and `score[recording]` is one recording's."""
 
     scored_seconds: float
+    """The reference speaker time that is scored. Two people at once count twice."""
     miss: float
+    """Reference speaker time that the hypothesis lacks, as a share of `scored_seconds`."""
     false_alarm: float
+    """Hypothesis speaker time that the reference lacks, likewise."""
     confusion: float
+    """Time that is given to the wrong speaker, likewise."""
     wr_der: float
+    """Within-recording DER, the sum of those three: speakers are mapped in each recording."""
     ar_der: float
+    """Across-recording DER: one mapping of speakers serves the whole collection."""
     purity: float
+    """The share of each hypothesis speaker's time that their main reference speaker has."""
     coverage: float
+    """The share of each reference speaker's time that their main hypothesis speaker has."""
     jer: float
+    """The Jaccard error rate, averaged over each recording's reference speakers."""
     ar_purity: float
+    """Purity, with speakers taken over the whole collection."""
     ar_coverage: float
+    """Coverage, likewise."""
     recordings: Mapping[str, "Score"] = field(default_factory=dict, repr=False)
     """Each recording's own score."""
 
@@ -65,6 +77,11 @@ class Score:
         return self.recordings[recording]
 
     def to_dict(self) -> dict[str, float]:
+        """The totals, without each recording's score.
+
+        Returns:
+            Each figure by its name.
+        """
         return {name: value for name, value in vars(self).items() if name != "recordings"}
 
 
@@ -76,11 +93,24 @@ def score(
     collar: float = 0.25,
     skip_overlap: bool = False,
 ) -> Score:
-    """Scores as NIST's md-eval does, but for false alarms outside the reference, which count.
+    """Scores as NIST's md-eval does, except that false alarms outside the reference count.
 
-    Each side is an RTTM path, an Archive, a Diarization, or (start, end, speaker) by recording.
-    `uem` limits the scoring to regions. `collar` seconds on each side of every reference boundary
-    are left out of DER, and with `skip_overlap` so is overlapping reference speech.
+    A recording that the hypothesis lacks is all missed. A warning names any other that is
+    unmatched.
+
+    Args:
+        reference: The true turns.
+        hypothesis: The turns to score.
+        uem: The regions to score. By default, everything.
+        collar: The seconds on each side of every reference boundary that DER leaves out.
+        skip_overlap: Whether DER also leaves out overlapping reference speech.
+
+    Returns:
+        The totals, and each recording's own score.
+
+    Raises:
+        InputError: If a file cannot be read, a turn or the collar is impossible, or the UEM has
+            none of the reference's recordings.
     """
     if not 0 <= collar <= MAX_HOURS * 3600:
         raise InputError(f"the collar must be zero or more seconds, not {collar}")
@@ -103,7 +133,7 @@ def score(
         round(collar * _TICKS),
         skip_overlap,
     )
-    each = {name: _rates(Sums(*row), {}) for name, row in zip(names, sums.tolist(), strict=True)}
+    each = {name: _rates(Sums(*own), {}) for name, own in zip(names, sums.tolist(), strict=True)}
     return _rates(Sums(*sums.sum(axis=0).tolist()), each)
 
 

@@ -10,7 +10,7 @@ def bench(*arguments):
     return CliRunner().invoke(main, ["bench", "link", *arguments], catch_exceptions=False)
 
 
-def test_json_has_a_row_for_each_size():
+def test_json_has_an_entry_for_each_size():
     small, large = json.loads(bench("400", "1", "--json").stdout)
     assert (small["clusters"], small["people_found"], small["linking_error"]) == (1, 1, 0)
     assert large["people_found"] == pytest.approx(large["people"], rel=0.2)

@@ -14,11 +14,11 @@ def test_merging_stops_at_the_first_unlikely_merge_within_the_bounds(bounds, exp
 class Points:
     """On a line. A group stays where its kept member is."""
 
-    def __init__(self, places):
-        self.places, self.joined = np.array(places), []
+    def __init__(self, positions):
+        self.positions, self.joined = np.array(positions), []
 
     def best(self, left):
-        gaps = abs(self.places[left, None] - self.places[left])
+        gaps = abs(self.positions[left, None] - self.positions[left])
         pair = best_pair(-gaps)
         return Merge(*left[list(pair)], gaps[pair] < 5)
 

@@ -25,13 +25,13 @@ def test_merge_similar_equals_the_oracle(seed):
     vectors, _ = people(count, random.integers(1, 30), random.choice([0.01, 1]), dimensions, seed)
     vectors *= random.lognormal(0, random.choice([0.01, 1]), (count, 1))
     weights = random.lognormal(0, 2, count)
-    apart = random.integers(count, size=(random.choice([0, 5, 2000]), 2))
-    apart = apart[apart[:, 0] != apart[:, 1]]
+    cannot_link = random.integers(count, size=(random.choice([0, 5, 2000]), 2))
+    cannot_link = cannot_link[cannot_link[:, 0] != cannot_link[:, 1]]
     costs = -vectors.astype(float) @ vectors.astype(float).T
     floor = random.choice([-np.inf, 0, -np.quantile(costs, 0.1) + 1e-9])
-    costs[tuple(apart.T)] = costs[tuple(apart.T[::-1])] = np.inf
+    costs[tuple(cannot_link.T)] = costs[tuple(cannot_link.T[::-1])] = np.inf
 
-    tree = merge_similar(vectors, weights, floor, apart)
+    tree = merge_similar(vectors, weights, floor, cannot_link)
     assert_same_tree(tree.merges, agglomerate(costs, weights, "average", -floor))
 
 
@@ -47,16 +47,16 @@ def test_nothing_to_merge():
     assert cut(merge_similar(np.zeros((1, 8)), np.ones(1))).tolist() == [0]
 
 
-def test_the_graph_path_agrees_with_the_exact_one_and_keeps_pairs_apart():
+def test_the_graph_path_agrees_with_the_exact_one_and_obeys_cannot_link():
     vectors, labels = people(6000, 600, 0.9)
     order = np.argsort(labels)
-    apart = np.c_[order[:-1], order[1:]][::50]
+    cannot_link = np.c_[order[:-1], order[1:]][::50]
     graph, exact = (
-        cut(merge_similar(vectors, np.ones(6000), 0.45, apart, unit=True, exact=exact))
+        cut(merge_similar(vectors, np.ones(6000), 0.45, cannot_link, unit=True, exact=exact))
         for exact in (False, True)
     )
     assert pairwise_f1(graph, exact) > 0.99
-    assert (graph[apart[:, 0]] != graph[apart[:, 1]]).all()
+    assert (graph[cannot_link[:, 0]] != graph[cannot_link[:, 1]]).all()
 
 
 def test_the_graph_path_splits_large_people_as_the_exact_one_does():
@@ -134,10 +134,10 @@ def test_ward_on_a_matrix_whose_rows_close_up_many_times(shape):
     assert_same_tree(merges, linkage(distances, "ward"))
 
 
-@pytest.mark.parametrize("apart", [[[0, 0]], [[0, 3]], [[-1, 1]], [[0, 1, 2]]])
-def test_bad_pairs_are_refused(apart):
-    with pytest.raises(InputError, match="apart"):
-        merge_similar(np.eye(3), np.ones(3), 0, np.array(apart))
+@pytest.mark.parametrize("cannot_link", [[[0, 0]], [[0, 3]], [[-1, 1]], [[0, 1, 2]]])
+def test_bad_pairs_are_refused(cannot_link):
+    with pytest.raises(InputError, match="cannot_link"):
+        merge_similar(np.eye(3), np.ones(3), 0, np.array(cannot_link))
 
 
 def test_a_matrix_beyond_the_memory_is_refused():

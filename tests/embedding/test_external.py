@@ -8,13 +8,14 @@ from pydiar import InputError, with_embeddings
 def recordings(casts, shared, model="theirs"):
     """Everyone's vector has `shared` times a common one added, as uncentred embeddings do."""
     rng = np.random.default_rng(0)
-    voices = rng.normal(size=(40, 192))
+    embeddings = rng.normal(size=(40, 192))
     return [
         with_embeddings(
             f"r{index:02}",
             [(30 * k, 30 * k + 30, f"s{k}") for k in range(len(cast))],
             {
-                f"s{k}": 7 * (voices[person] + 0.5 * rng.normal(size=192) + shared * voices[-1])
+                f"s{k}": 7
+                * (embeddings[person] + 0.5 * rng.normal(size=192) + shared * embeddings[-1])
                 for k, person in enumerate(cast)
             },
             model=model,

@@ -26,7 +26,7 @@ def random_turns(rng, people, recordings=4):
     }
 
 
-def activity(turns, people):
+def speaker_masks(turns, people):
     active = np.zeros((people, FRAMES))
     for start, end, speaker in turns:
         active[int(speaker[1:]), round(start * 10) : round(end * 10)] = 1
@@ -65,7 +65,10 @@ def test_der_and_dscores_jer_equal_a_count_of_frames(seed):
     speech = possible = within = together = 0
     jers = []
     for name in reference:
-        truth, guess = activity(reference[name], people), activity(hypothesis[name], clusters)
+        truth, guess = (
+            speaker_masks(reference[name], people),
+            speaker_masks(hypothesis[name], clusters),
+        )
         both = truth @ guess.T
         either = truth.sum(1)[:, None] + guess.sum(1) - both
         speakers = truth.any(1).sum()

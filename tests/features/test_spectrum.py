@@ -48,11 +48,11 @@ def test_blocks_of_any_size_give_one_row_per_frame(samples):
 
 def test_gain_and_offset_have_no_effect():
     audio = noise(16000)
-    plain, cepstra = fbank.split(fbank.filterbank(CONFIG)(audio), CONFIG)
-    np.testing.assert_allclose(cepstra, mfcc(audio), atol=1e-5)
+    plain, coefficients = fbank.split(fbank.filterbank(CONFIG)(audio), CONFIG)
+    np.testing.assert_allclose(coefficients, mfcc(audio), atol=1e-5)
     changed = fbank.split(fbank.filterbank(CONFIG)(1e-4 * (audio + 2)), CONFIG)
     np.testing.assert_allclose(changed[0], plain, atol=1e-2)
-    np.testing.assert_allclose(changed[1], cepstra, atol=1e-2)
+    np.testing.assert_allclose(changed[1], coefficients, atol=1e-2)
 
 
 @pytest.mark.parametrize(

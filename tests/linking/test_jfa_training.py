@@ -23,9 +23,9 @@ class Sessions:
 
     def __iter__(self):
         rng, truth = np.random.default_rng(self.seed), self.truth
-        voices = rng.normal(size=(self.speakers, 4))
+        true_factors = rng.normal(size=(self.speakers, 4))
         for speaker in np.tile(np.arange(self.speakers), self.each):
-            shift = truth.speaker_loadings @ voices[speaker]
+            shift = truth.speaker_loadings @ true_factors[speaker]
             shift += truth.session_loadings @ rng.normal(size=2)
             yield str(speaker), oracle.draw(rng, truth.ubm, self.frames, shift)
 

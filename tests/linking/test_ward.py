@@ -18,19 +18,19 @@ TRUTH = [person for cast in CASTS for person in cast]
 
 
 def recording(cast, seed):
-    voices = np.random.default_rng(0).normal(size=(4, JFA.rank))
+    true_factors = np.random.default_rng(0).normal(size=(4, JFA.rank))
     rng = np.random.default_rng(seed)
-    factors = voices[cast] + 0.1 * rng.normal(size=(len(cast), JFA.rank))
+    factors = true_factors[cast] + 0.1 * rng.normal(size=(len(cast), JFA.rank))
     counts = rng.uniform(50, 150, (len(cast), 16))
     names = tuple(map(str, range(len(cast))))
     stats = JfaStats(factors, counts, "own")
     return SpeakerTable(names, factors, counts.sum(axis=1) / 100, "test", jfa=stats)
 
 
-def link_by_ward(tables, distance=None, height=None, people=None, apart=tree.NO_PAIRS):
+def link_by_ward(tables, distance=None, height=None, people=None, cannot_link=tree.NO_PAIRS):
     model, options = SimpleNamespace(jfa=JFA, jfa_id="own"), LinkOptions(height, people, distance)
     linker = WardLinker(model, LinkingConfig(), options, constrained=True)
-    return linker.link(SpeakerTable.concat(tables, with_jfa=True), apart).labels
+    return linker.link(SpeakerTable.concat(tables, with_jfa=True), cannot_link).labels
 
 
 COLLECTION = [recording(cast, seed) for seed, cast in enumerate(CASTS, 1)]
@@ -52,14 +52,14 @@ def test_a_number_of_people_overrides_the_default_height():
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
-def test_rows_kept_apart_never_merge(distance):
-    labels = link_by_ward(COLLECTION, distance, people=5, apart=np.array([[4, 3]]))
+def test_cannot_link_pairs_never_merge(distance):
+    labels = link_by_ward(COLLECTION, distance, people=5, cannot_link=np.array([[4, 3]]))
     assert labels.tolist() == [0, 1, 1, 2, 3, 4, 0]
     rng = np.random.default_rng(0)
     for _ in range(20):
-        apart = np.array([rng.choice(7, 2, replace=False) for _ in range(4)])
-        labels = link_by_ward(COLLECTION, distance, people=1, apart=apart)
-        assert (labels[apart[:, 0]] != labels[apart[:, 1]]).all()
+        cannot_link = np.array([rng.choice(7, 2, replace=False) for _ in range(4)])
+        labels = link_by_ward(COLLECTION, distance, people=1, cannot_link=cannot_link)
+        assert (labels[cannot_link[:, 0]] != labels[cannot_link[:, 1]]).all()
         assert labels.max() <= 2  # four pairs can keep only three groups from each other
 
 

@@ -52,7 +52,7 @@ def test_a_word_and_an_hour_keep_their_digits_side_by_side():
         assert np.linalg.norm(found - expected) < 5e-3 * np.linalg.norm(expected)
 
 
-def test_a_microphone_that_shifts_the_cepstra_changes_nothing():
+def test_a_microphone_that_shifts_the_mfccs_changes_nothing():
     rng = np.random.default_rng(4)
     jfa = oracle.random_jfa(rng)
     frames, labels = oracle.draw(rng, jfa.ubm, 600), np.arange(600) // 300

@@ -60,10 +60,10 @@ def test_a_given_count_holds(tiny, talk, count):
 def test_given_turns_get_embeddings(tiny, folder, preset):
     options = {"embedder": tiny} if preset == "neural" else {"preset": preset}
     turns = {"a": [(0, 5, "x"), (1, 2, "y"), (3, 3, "z")], "b": []}
-    prints = pydiar.link(folder, turns=turns, **options)["a"].speaker_table
-    assert prints.seconds.tolist() == pytest.approx([4, 1, 0], abs=0.05)
-    assert prints.space_id == build(settle(**options)).embedder.space_id
-    assert prints.speakers[2] not in prints.speakers[:2]
+    table = pydiar.link(folder, turns=turns, **options)["a"].speaker_table
+    assert table.seconds.tolist() == pytest.approx([4, 1, 0], abs=0.05)
+    assert table.space_id == build(settle(**options)).embedder.space_id
+    assert table.speakers[2] not in table.speakers[:2]
 
 
 def test_a_store_keeps_the_embedders_space_and_calibration(tiny, folder, tmp_path):

@@ -5,18 +5,18 @@ from pydiar._utils.chunking import chunks
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_pieces_are_slices_of_the_padded_signal_however_it_arrives(seed):
+def test_chunks_are_slices_of_the_padded_signal_however_it_arrives(seed):
     rng = np.random.default_rng(seed)
     signal = rng.standard_normal((rng.integers(1, 300), 2)).astype(np.float32)
     blocks = np.split(signal, np.sort(rng.integers(len(signal), size=4)))
     size, margin = 5 * rng.integers(1, 12), rng.integers(0, 30)
     found = list(chunks(blocks, size, margin, unit=5))
-    assert np.array_equal(np.hstack([piece.own for piece in found]), signal.T)
+    assert np.array_equal(np.hstack([chunk.own for chunk in found]), signal.T)
     padded = np.pad(signal.T, ((0, 0), (margin, margin + 5)))
-    for index, piece in enumerate(found):
-        width = -(-piece.length // 5) * 5 + 2 * margin
-        assert np.array_equal(piece.padded, padded[:, index * size :][:, :width])
+    for index, chunk in enumerate(found):
+        width = -(-chunk.length // 5) * 5 + 2 * margin
+        assert np.array_equal(chunk.padded, padded[:, index * size :][:, :width])
 
 
-def test_no_blocks_are_no_pieces():
+def test_no_blocks_are_no_chunks():
     assert not list(chunks([], 10, 2, 5))

@@ -20,5 +20,7 @@ def test_rows_keep_their_times_across_windows(tmp_path, gain, offset):
 
 
 def test_classes_count_as_speech_and_as_overlap():
-    odds = with_segmentation(np.zeros((7, 2), np.float32), np.eye(7, dtype=np.float32), VadConfig())
-    assert (odds > 0).tolist() == [[False, False]] + [[True, False]] * 3 + [[True, True]] * 3
+    logits = with_segmentation(
+        np.zeros((7, 2), np.float32), np.eye(7, dtype=np.float32), VadConfig()
+    )
+    assert (logits > 0).tolist() == [[False, False]] + [[True, False]] * 3 + [[True, True]] * 3

@@ -14,7 +14,7 @@ def conversation(rng, speakers, turns):
     return np.repeat(np.arange(turns) % speakers, rng.integers(400, 900, turns))
 
 
-def voices(rng, truth):
+def mfcc_of(rng, truth):
     return rng.normal(0, 0.6, (truth.max() + 1, 19))[truth] + rng.standard_normal((len(truth), 19))
 
 
@@ -29,7 +29,7 @@ def test_realignment_moves_the_boundaries_off_the_segments(realigner):
     rng = np.random.default_rng(0)
     truth = conversation(rng, 3, 20)
     speech = np.arange(len(truth)) % 3000 > 100
-    labels = diarize_streams([Stream(voices(rng, truth))], speech, (3, 3), realigner)
+    labels = diarize_streams([Stream(mfcc_of(rng, truth))], speech, (3, 3), realigner)
     assert np.array_equal(labels >= 0, speech)
     found = agreement(labels[speech], truth[speech])
     assert 0.8 < found < 0.95 if realigner == "none" else found > 0.98
@@ -39,10 +39,10 @@ def test_two_streams_tell_apart_what_neither_does_alone():
     rng = np.random.default_rng(1)
     truth = conversation(rng, 4, 32)
     speech = np.ones(len(truth), bool)
-    voice = Stream(voices(rng, truth // 2), 0.5)
-    place = Stream(np.array([[0.0, 3], [4, -1]])[truth % 2], 0.5, soft=True)
-    assert agreement(diarize_streams([voice, place], speech, (4, 4)), truth) > 0.97
-    assert agreement(diarize_streams([voice], speech, (4, 4)), truth) < 0.8
+    mfcc = Stream(mfcc_of(rng, truth // 2), 0.5)
+    tdoa = Stream(np.array([[0.0, 3], [4, -1]])[truth % 2], 0.5, soft=True)
+    assert agreement(diarize_streams([mfcc, tdoa], speech, (4, 4)), truth) > 0.97
+    assert agreement(diarize_streams([mfcc], speech, (4, 4)), truth) < 0.8
 
 
 @pytest.mark.parametrize("frames", [1, 10, 300, 4000])
