@@ -11,7 +11,7 @@ option(PYDIAR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 option(PYDIAR_EMULATE_AVX512 "For tests: make the AVX-512 kernels run on a CPU with AVX2" OFF)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  message(FATAL_ERROR "The kernels need GCC or Clang, or on Windows clang-cl: see docs/building.md")
+  message(FATAL_ERROR "The kernels need GCC or Clang, or on Windows clang-cl: see docs/contributing.md")
 endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,6 +52,8 @@ def files(tmp_path_factory, samples):
         "monday.flac": samples,
         "clip.wav": samples[:160_000],
         **dict.fromkeys(["array.flac", "meetings/monday.flac", "labelled/monday.wav"], array),
+        "amicorpus/ES1/audio/ES1.Mix-Headset.wav": samples,
+        "voxconverse_test_wav/monday.wav": samples,
         "zoom/monday/ann.wav": samples[:160_000],
         "zoom/monday/bob.wav": np.r_[np.zeros(160_000), samples[160_000:320_000]],
     }
@@ -67,9 +70,14 @@ def files(tmp_path_factory, samples):
     texts = {
         **dict.fromkeys(["ref.rttm", "labelled.rttm"], reference),
         **dict.fromkeys(["monday.json", "episode51.json"], whisper),
+        "AMI-diarization-setup/lists/test.meetings.txt": "ES1\n",
+        "AMI-diarization-setup/only_words/rttms/test/ES1.rttm": reference.replace("monday", "ES1"),
+        "AMI-diarization-setup/uems/test/ES1.uem": "ES1 1 0.000 20.000",
+        "voxconverse/test/monday.rttm": reference,
         "monday.srt": "1\n00:00:01,000 --> 00:00:04,000\nGood morning.\n",
     }
     for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     return folder
 
@@ -111,6 +119,10 @@ def test_examples_run_without_a_complaint(page, files, variables, tmp_path, monk
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(compile(code, page.name, "exec"), variables)
+        if language == "bash":
+            if os.name != "posix":
+                pytest.skip("the rest of this page needs a POSIX shell")
+            subprocess.run(["bash", "-euc", code], check=True)
         for line in COMMAND.findall(code):
             words = [SMALLER.get(word, word) for word in shlex.split(line, comments=True)]
             result = CliRunner().invoke(main, words, catch_exceptions=False)
@@ -123,5 +135,5 @@ def test_links_and_named_source_files_exist(page):
     text = page.read_text("utf-8")
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists()
-    for path in re.findall(r"(?<![\w/.])(?:bench|tests|csrc|recipe|\.ci)/[\w/.]*\w", text):
+    for path in re.findall(r"(?<![\w/.])(?:bench|tests|csrc|recipe|tools|\.ci)/[\w/.]*\w", text):
         assert (ROOT / path).exists()
