@@ -12,7 +12,7 @@ from pathlib import Path
 import solo_linking
 import steadiness
 from labelled_set import LabelledSet
-from markdown import percent, print_table
+from markdown_tables import percent, print_table
 
 import pydiar
 

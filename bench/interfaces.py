@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
-from markdown import print_table
+from markdown_tables import print_table
 from process import pydiar_cost
 from sizes import scaled
 from threadpoolctl import threadpool_limits

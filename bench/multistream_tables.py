@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from markdown import percent, print_table
+from markdown_tables import percent, print_table
 from process import timed
 
 from pydiar.core.timeline import to_mask, to_turns

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from markdown import percent, print_table
+from markdown_tables import percent, print_table
 
 from pydiar.api import diarize_all
 from pydiar.clustering.tree import cut

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from corpora.real_voices import source_of
 from labelled_set import LabelledSet, main_speaker
-from markdown import percent, print_table
+from markdown_tables import percent, print_table
 
 import pydiar
 from pydiar._utils.arrays import unit

@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 import soxr
 from labelled_set import LabelledSet
-from markdown import percent, print_table
+from markdown_tables import percent, print_table
 
 import pydiar
 
