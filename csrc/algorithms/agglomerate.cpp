@@ -45,6 +45,23 @@ class Agglomeration {
   Index remaining() const { return centroids_.size() - tree_.merges(); }
   Dendrogram tree() && { return std::move(tree_); }
 
+  // Many copies of one vector would fill each other's lists with the same few, and search anew
+  // after every few merges.
+  void merge_copies() {
+    Id kept = -1;
+    for (const Id id : centroids_.copies_together()) {
+      const double cost =
+          kept >= 0 && centroids_.are_copies(kept, id) ? centroids_.cost(kept, id) : INFINITY;
+      if (cost < ceiling_) {
+        sets_.join(kept, id);
+        centroids_.merge(kept, id);
+        tree_.add(kept, id, cost / centroids_.cost_scale());
+      } else {
+        kept = id;
+      }
+    }
+  }
+
   void finish_exactly() {
     const std::vector<Id> ids = begin_pass();
     neighbours_.compare_all(ids);
@@ -299,6 +316,7 @@ class Agglomeration {
 
 Dendrogram agglomerate(Centroids& centroids, double highest, Index exact_up_to, Workers& workers) {
   Agglomeration agglomeration(centroids, highest, centroids.size() > exact_up_to, workers);
+  agglomeration.merge_copies();
   bool stalled = false;
   while (!stalled && agglomeration.remaining() > exact_up_to) {
     // Each new graph finds pairs that the last one missed, and neighbours for the new unions.

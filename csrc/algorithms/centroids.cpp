@@ -7,6 +7,7 @@ namespace pydiar::linkage {
 namespace {
 
 constexpr Index kRowsPerTask = 2048;
+constexpr double kRounding = 1e-12;  // the squared distance of unit vectors from noisy float32
 
 // Returns the largest magnitude in the copy.
 template <class T>
@@ -48,6 +49,8 @@ Centroids::Centroids(const T* vectors, std::span<const double> weights, Index di
   });
   // A power of two rounds nothing.
   gain_ = std::ldexp(1, -std::ilogb(std::max(std::ranges::max(largest), 1 / kLargestValue)));
+  // Without `unit`, a vector's inner product may be larger with a longer one than with its copy.
+  if (unit || cost == Cost::ward) copy_distance_ = unit ? kRounding * cost_scale() : 0;
 
   // Ward's costs do not depend on the origin, and sketches are most precise near it.
   if (cost == Cost::ward) {
@@ -82,6 +85,19 @@ double Centroids::union_bound(Id a, double bound_a, Id b, double bound_b, double
   const double wa = weights_[a], wb = weights_[b], wk = cost_ == Cost::ward ? least_weight_ : 0;
   const double bound = ((wa + wk) * bound_a + (wb + wk) * bound_b - wk * between) / (wa + wb + wk);
   return std::max(bound, std::min(bound_a, bound_b));
+}
+
+std::vector<Id> Centroids::copies_together() const {
+  if (copy_distance_ < 0) return {};
+  std::vector<double> direction(dimensions());
+  for (Index i = 0; i < dimensions(); ++i) direction[i] = std::sin(1.0 + i * i);
+  std::vector<std::pair<double, Id>> projections(size());
+  for (Id id = 0; id < size(); ++id)
+    projections[id] = {simd::inner_product(vector(id), direction.data(), dimensions()), id};
+  std::ranges::sort(projections);
+  std::vector<Id> order(size());
+  std::ranges::transform(projections, order.begin(), [](auto pair) { return pair.second; });
+  return order;
 }
 
 void Centroids::merge(Id kept, Id absorbed) {

@@ -46,6 +46,14 @@ class Centroids {
   // with a and `bound_b` with b. Neither bound may be below `between`, the cost of a with b.
   double union_bound(Id a, double bound_a, Id b, double bound_b, double between) const;
 
+  // Whether a and b are one vector but for rounding, so that no other pair costs less.
+  bool are_copies(Id a, Id b) const {
+    return simd::squared_distance(vector(a), vector(b), dimensions()) <= copy_distance_;
+  }
+
+  // An order in which copies are neighbours. It is empty if copies need not merge first.
+  std::vector<Id> copies_together() const;
+
   void merge(Id kept, Id absorbed);
 
  private:
@@ -55,6 +63,7 @@ class Centroids {
   Table<double> vectors_;
   std::vector<double> weights_;
   double least_weight_, gain_ = 1;
+  double copy_distance_ = -1;   // squared
   std::vector<double> origin_;  // of Ward's sketches
   Sketches sketches_;
   std::vector<std::vector<Id>> cannot_link_;  // each ascending; empty until a pair is added

@@ -23,7 +23,8 @@ void largest_columns(const float* values, Index rows, Index width, std::int32_t*
     for (Index i = kLanes; i < width; i += kLanes) {
       const Floats next = load(values + i);
       columns += kLanes;
-      where = max(where, (next > best) & columns);
+      // Clang gives a comparison lanes of `long` where that has 32 bits, as on Windows.
+      where = max(where, (Ints)(next > best) & columns);
       best = max(next, best);
     }
     const float largest = max_lane(best);

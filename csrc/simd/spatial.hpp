@@ -23,7 +23,7 @@ struct Correlation {
   float* out;      // channels x windows x (2 * most_lag + 1); the reference's part is left alone
 };
 
-// GCC-PHAT of every channel with the reference. A channel that hears a sound later peaks later.
+// GCC-PHAT of every channel with the reference. A sound that reaches a channel later peaks later.
 PYDIAR_KERNEL(void, gcc_phat, const Correlation& correlation)
 
 // out += weight * in

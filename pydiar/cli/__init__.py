@@ -36,7 +36,7 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly, as `pydiar ... | head` expects.
-        except (PydiarError, OSError) as error:
+        except (PydiarError, OSError, ImportError) as error:  # The last, if PYDIAR_ISA is wrong.
             raise click.ClickException(str(error)) from None
         except MemoryError:
             raise click.ClickException("ran out of memory") from None

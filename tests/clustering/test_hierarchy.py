@@ -152,3 +152,20 @@ def test_each_instruction_set_gives_the_tree_without_scipy(isa, tmp_path):
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
     expected = hierarchy.linkage(DATA["few large groups"], "ward")
     assert_same_tree(np.load(tmp_path / "tree.npy"), expected)
+
+
+@pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cosine")])
+def test_copies_merge_first_and_leave_the_tree_as_scipys(method, metric):
+    rng = np.random.default_rng(0)
+    vectors = rng.standard_normal((40, 5))[rng.integers(40, size=600)]
+    found, expected = linkage(vectors, method, metric), hierarchy.linkage(vectors, method, metric)
+    np.testing.assert_allclose(hierarchy.cophenet(found), hierarchy.cophenet(expected), atol=1e-9)
+
+
+def test_a_wrong_instruction_set_is_named_without_a_traceback(tmp_path):
+    words, environment = (
+        [sys.executable, "-m", "pydiar", "link", "."],
+        os.environ | {"PYDIAR_ISA": "x"},
+    )
+    done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stderr == "Error: PYDIAR_ISA must be baseline, avx2 or avx512\n"
