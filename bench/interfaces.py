@@ -27,7 +27,7 @@ from pydiar.core.timeline import Turn
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.io.sound import write_sound
-from pydiar.multichannel.beamform import beamform
+from pydiar.multichannel.mixing import ChannelMixer
 
 SIZES = {"5 min": 1, "1 h": 12, "10 h": 120}
 
@@ -88,9 +88,7 @@ CASES: dict[str, tuple[str | None, Callable[[], object]]] = {
     ),
     "beamform, 2 channels": (
         "beamform pair.wav -o out.wav",
-        lambda: write_sound(
-            "out.wav", (b.samples for b in beamform(open_audio("pair.wav").blocks()))
-        ),
+        lambda: write_sound("out.wav", ChannelMixer.of().mono_blocks(open_audio("pair.wav"))),
     ),
     "people list": ("people list --store store", lambda: people().list()),
     "people show": ("people show --store store P1", lambda: people().show("P1")),

@@ -20,13 +20,15 @@ from pydiar.fitting.streams import STEPS, tune
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.models.model import load_model
+from pydiar.multichannel.mixing import ChannelMixer
 from pydiar.pipelines.streams import StreamMixer
 
 CONFIG = load_model().configs["paper"]
 
 
 def streams_of(folder, name):
-    mixer = StreamMixer(open_audio(folder / "audio" / f"{name}.flac"), FOUR_STREAMS)
+    audio = open_audio(folder / "audio" / f"{name}.flac")
+    mixer = StreamMixer(ChannelMixer.of(), audio, FOUR_STREAMS)
     mfcc = mfcc_of_blocks(mixer.mono_blocks())
     return combine(FOUR_STREAMS).streams({"mfcc": mfcc, **mixer.extras(len(mfcc))}, name)
 

@@ -13,7 +13,8 @@ from pydiar import _core
 from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
-from pydiar.multichannel.beamform import PAPER, beamform
+from pydiar.multichannel.beamform import PAPER
+from pydiar.multichannel.mixing import ChannelMixer
 from pydiar.pipelines.streams import StreamMixer
 
 
@@ -28,7 +29,7 @@ def test_beamforming(benchmark, array, monkeypatch):
     """The peer is batched float32 SciPy, and gets our peak tracking for nothing."""
 
     def run():
-        return np.concatenate([beam.samples for beam in beamform([array])])
+        return np.concatenate([*ChannelMixer.of().mono_blocks(open_audio(array, SAMPLE_RATE))])
 
     ours = benchmark.pedantic(run, rounds=3)
     monkeypatch.setattr(_core, "gcc_phat", spatial_oracle.gcc_phat)
@@ -42,7 +43,9 @@ def test_beamforming(benchmark, array, monkeypatch):
 @pytest.mark.parametrize("stream", ["fdlp", "modulation"])
 def test_long_term_stream(benchmark, array, stream):
     audio = open_audio(array[:, 0].copy(), SAMPLE_RATE)
-    benchmark.pedantic(lambda: list(StreamMixer(audio, [stream]).mono_blocks()), rounds=3)
+    benchmark.pedantic(
+        lambda: list(StreamMixer(ChannelMixer.of(), audio, [stream]).mono_blocks()), rounds=3
+    )
     yardsticks = benchmark.stats["min"] / kaldi_mfcc_seconds(array[:, 0].tolist())
     benchmark.extra_info["yardsticks"] = yardsticks
     print(f"{stream}: {yardsticks:.2f} yardsticks")
@@ -55,7 +58,8 @@ def test_delays_follow_the_geometry(corpora):
         pytest.skip("run bench/scenes.py $PYDIAR_CORPORA")
     arrivals, errors = json.loads((folder / "delays.json").read_text()), []
     for name, turns in read_rttm(folder / "ref.rttm").items():
-        beams = beamform(open_audio(folder / "audio" / f"{name}.flac").blocks())
+        mixes = ChannelMixer.of().mixes(open_audio(folder / "audio" / f"{name}.flac"))
+        beams = (mix.beam for mix in mixes)
         delays = np.hstack([beam.delays for beam in beams]).T
         reference = np.abs(delays).sum(axis=0).argmin()
         for index, found in enumerate(delays):

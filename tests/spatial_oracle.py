@@ -4,6 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from pydiar.io.audio import Audio
+from pydiar.io.samples import Block
+from pydiar.multichannel.mixing import ChannelMixer
+
 
 def gcc_phat(signals, reference, window, hop, most_lag):
     size = 1 << (len(window) - 1).bit_length()
@@ -34,7 +38,12 @@ def bursts(rng, seconds):
     return (0.1 * envelope * rng.standard_normal(len(envelope))).astype(np.float32)
 
 
-def heard(source, delays, rng, noise=0.001):
+def at_microphones(source, delays, rng, noise=0.001):
     """Samples x channels."""
     channels = np.stack([np.roll(source, delay) for delay in delays], axis=1)
     return (channels + noise * rng.standard_normal(channels.shape)).astype(np.float32)
+
+
+def mixes(audio):
+    blocks = [Block(np.asarray(audio, np.float32), 16000)]
+    return list(ChannelMixer.of().mixes(Audio("", audio.shape[1], lambda: iter(blocks))))

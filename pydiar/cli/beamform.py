@@ -14,8 +14,8 @@ def command(inputs: tuple[Any, ...], output: str, audio_track: int | None) -> No
     from pydiar.io.sound import write_sound
     from pydiar.io.sources import as_file, files_of, on_disk
     from pydiar.io.tracks import open_tracks
-    from pydiar.multichannel.beamform import beamform
+    from pydiar.multichannel.mixing import ChannelMixer
 
     files = [file for given in inputs for file in files_of(as_file(given))]
-    beams = beamform(open_tracks(files, audio_track).blocks())
-    write_sound(output, (beam.samples for beam in beams), on_disk(files))
+    blocks = ChannelMixer.of().mono_blocks(open_tracks(files, audio_track))
+    write_sound(output, blocks, on_disk(files))

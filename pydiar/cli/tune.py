@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from pydiar.cli._options import AUDIO, PATH, jobs
+from pydiar.cli._options import AUDIO, PATH, audio_track, jobs
 from pydiar.cli._streams import features, tracks
 
 
@@ -13,10 +13,12 @@ from pydiar.cli._streams import features, tracks
 @click.option(
     "--streams",
     metavar="NAME,...",
-    help="From mfcc, tdoa, modulation, fdlp and your --features.  [default: mfcc,tdoa]",
+    help="From mfcc, tdoa, modulation, fdlp and your --features.  "
+    "[default: mfcc,tdoa, or without delays mfcc,modulation,fdlp]",
 )
 @features
 @tracks
+@audio_track
 @click.option(
     "--smooth/--raw",
     default=True,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from pydiar.core.calibration import Calibration
+from pydiar.core.multichannel_config import MultichannelConfig
 
 _Section = TypeVar("_Section")
 _LARGEST = 1e9
@@ -138,6 +139,7 @@ class Config:
     overlap: OverlapConfig = OverlapConfig()
     bottleneck: BottleneckConfig = BottleneckConfig()
     linking: LinkingConfig = LinkingConfig()
+    multichannel: MultichannelConfig = field(default_factory=MultichannelConfig)
 
 
 def updated(section: _Section, stored: Any, name: str = "config") -> _Section:

@@ -24,6 +24,7 @@ from pydiar.io.output import check_output
 from pydiar.io.sources import File, FileSources, find_sources, on_disk
 from pydiar.linking.jfa_training import JfaOptions, train_jfa
 from pydiar.models.model import Model, load_model
+from pydiar.multichannel.mixing import ChannelMixer
 
 _SHORTEST_SESSION = FRAME_RATE
 
@@ -100,7 +101,7 @@ def _store_sessions(
 ) -> tuple[str, list[str]]:
     """A file that holds an array for each speaker, and their names."""
     path, turns = task
-    features = mfcc_of_blocks(open_audio(path).mono_blocks())
+    features = mfcc_of_blocks(ChannelMixer.of().mono_blocks(open_audio(path)))
     labelled, heard = max(turn.end for turn in turns), len(features) / FRAME_RATE
     if labelled > heard + 1:
         message = f"{path}: ends at {heard:.1f} s, but its reference goes on to {labelled:.1f} s"

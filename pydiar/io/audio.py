@@ -2,11 +2,11 @@
 
 import stat
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
-from itertools import accumulate, chain, zip_longest
+from itertools import accumulate, zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -63,6 +63,11 @@ class Audio:
         """With the plain mix as its one channel."""
         return Audio(self.name, 1, self._decode)
 
+    def without(self, numbers: Collection[int], reason: str) -> "Audio":
+        """With those of its `tracks` left out."""
+        kept = {number: track for number, track in self.tracks.items() if number not in numbers}
+        return _of_tracks(self.name, kept, {**self.left_out, **dict.fromkeys(numbers, reason)})
+
     def _read(self, channels: int) -> Iterator[Floats]:
         with explained(self.name, "read"):
             yield from filter(len, resampled(self._decode(), channels))
@@ -93,8 +98,7 @@ def side_by_side(name: str, parts: Sequence[Audio]) -> Audio:
         return parts[0]
     channels = sum(part.channels for part in parts)
     check_format(name, SAMPLE_RATE, channels)
-    layout = chain.from_iterable(part.layout or [""] * part.channels for part in parts)
-    return Audio(name, channels, partial(_in_step, parts), tuple(layout))
+    return Audio(name, channels, partial(_in_step, parts))
 
 
 def _open_file(file: File, audio_track: int | None) -> Audio:
@@ -120,12 +124,13 @@ def _open_file(file: File, audio_track: int | None) -> Audio:
         raise InputError(
             f"{file}: its tracks have over {MAX_CHANNELS} channels; pick one with --audio-track"
         )
-    return replace(
-        side_by_side(name, [*parts.values()]),
-        tracks=parts if len(parts) > 1 else {},
-        left_out={index + 1: reason for index, reason in left_out.items()},
-        sound=partial(_sound_of, file, header, tracks, decode),
-    )
+    audio = _of_tracks(name, parts, {index + 1: reason for index, reason in left_out.items()})
+    return replace(audio, sound=partial(_sound_of, file, header, tracks, decode))
+
+
+def _of_tracks(name: str, tracks: Mapping[int, Audio], left_out: Mapping[int, str]) -> Audio:
+    audio = side_by_side(name, [*tracks.values()])
+    return replace(audio, tracks=tracks if len(tracks) > 1 else {}, left_out=left_out)
 
 
 def _sound_of(file: File, header: Header, tracks: Sequence[Track], decode: Tapped) -> Sound:

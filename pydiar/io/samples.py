@@ -57,6 +57,15 @@ def mixed(samples: Floats) -> Floats:
     return np.asarray(samples @ weights.astype(np.float32))
 
 
+def copy_gains(samples: Floats) -> Floats | None:
+    """Each channel's gain, if one signal accounts for all of them but for a codec's noise."""
+    variances, directions = np.linalg.eigh(
+        np.cov(_some(samples), ddof=0).reshape(samples.shape[1], -1)
+    )
+    gains: Floats = directions[:, -1] * np.sqrt(max(variances[-1], 0))
+    return gains if variances[:-1].sum() <= _CODING_NOISE * variances[-1] else None
+
+
 def with_channels(samples: Floats, channels: int) -> Floats:
     if samples.shape[1] == channels:
         return samples
@@ -85,12 +94,12 @@ def _distinct(blocks: Iterable[Block], channels: int) -> Iterator[Block]:
 
 
 def _are_equal(samples: Floats) -> bool:
-    """But for a codec's noise."""
     if samples.shape[1] == 1:
         return True
-    some = _some(samples)
-    some -= some.mean(axis=1, keepdims=True)
-    return bool(np.square(some - some[0]).sum() <= _CODING_NOISE * (some[0] @ some[0]))
+    gains = copy_gains(samples)
+    return gains is not None and bool(
+        np.square(gains - gains[0]).sum() <= _CODING_NOISE * gains[0] ** 2
+    )
 
 
 def _some(samples: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Diarization on any number of channels: by voice, and by where it comes from."""
+"""Diarization on any number of channels: by how speech sounds, and by where it comes from."""
 
 from dataclasses import dataclass, replace
 
@@ -12,12 +12,11 @@ from pydiar.core.job import Job
 from pydiar.core.timeline import SAMPLE_RATE, STEP
 from pydiar.diarization.base import Diarizer
 from pydiar.features.base import Extractor, Features
-from pydiar.features.fbank import NEPERS_PER_DB
-from pydiar.features.spectrum import Filterbank, mel_filters
 from pydiar.io.audio import Audio
 from pydiar.models.jfa import Jfa
-from pydiar.multichannel.crosstalk import advantages, close_channels, decibels, own_sound
+from pydiar.multichannel.crosstalk import advantages, close_channels, own_sound
 from pydiar.multichannel.fusion import with_position
+from pydiar.multichannel.levels import band_levels, decibels
 from pydiar.multichannel.tracks import (
     concatenated,
     diarize_tracks,
@@ -28,12 +27,11 @@ from pydiar.vad.base import Vad
 
 _TRACK_CHUNK = 120 * SAMPLE_RATE
 _FRAMES_PER_LEVEL = 2
-_level_bands = Filterbank(mel_filters(26)[::2])
 
 
 @dataclass(frozen=True)
 class MultichannelDiarizer:
-    """Wraps `mono`, which diarizes the mix. Channels with talkers of their own get the rest."""
+    """Wraps `mono`, which diarizes the mix. Channels with speakers of their own go singly."""
 
     jfa: Jfa
     config: Config
@@ -44,12 +42,15 @@ class MultichannelDiarizer:
     needs_vad_logits = True
 
     def __call__(self, features: Features, speech: Mask, job: Job) -> tuple[Ints, Features]:
-        if features.audio is None or features.audio.channels == 1:
+        if (position := features.extras.get("position")) is None:
             return self.mono(features, speech, job)
-        position = features.extras["position"]
-        levels = decibels(position.powers[: len(features.vad_logits)].T)
-        if len(channels := close_channels(levels)) > 1:
-            tracks, own = self._each_channel(features.audio, channels, job.threads)
+        steps, config = len(features.vad_logits), self.config.multichannel
+        allowed, levels = position.own[:steps].T, decibels(position.powers[:steps].T)
+        speaking = np.flatnonzero(allowed.any(axis=1))
+        close = close_channels(levels[speaking], config.crosstalk) if len(speaking) > 1 else []
+        if len(channels := speaking[close].tolist()) > 1:
+            tracks, own = self._each_channel(position.audio, channels, job.threads)
+            own &= allowed[channels]
             found = self._by_track([*tracks, features], own, levels[channels], speech, job)
             if found and _has_enough(found[0], job.speakers):
                 return found
@@ -63,7 +64,7 @@ class MultichannelDiarizer:
         """A second pass: each channel by itself, and the steps in which its sound is its own."""
 
         def extracted(samples: Floats) -> tuple[Features, Floats]:
-            levels = _level_bands(samples)[::_FRAMES_PER_LEVEL] / NEPERS_PER_DB
+            levels = band_levels(samples)[::_FRAMES_PER_LEVEL]
             return self.track_extractor([samples], True, 1), levels.astype(np.float16)
 
         cut = chunks((block[:, channels] for block in audio.blocks()), _TRACK_CHUNK, 0, 1)
@@ -73,32 +74,31 @@ class MultichannelDiarizer:
             features, bands = zip(*parts[index :: len(channels)], strict=True)
             tracks.append(concatenated(features))
             levels.append(np.concatenate(bands))
-        return tracks, run_means(own_sound(np.array(levels)).T, STEP // _FRAMES_PER_LEVEL).T >= 0.5
+        own = own_sound(np.array(levels), self.config.multichannel.crosstalk)
+        return tracks, run_means(own.T, STEP // _FRAMES_PER_LEVEL).T >= 0.5
 
     def _by_track(
         self, tracks: list[Features], own: Mask, levels: Floats, given: Mask, job: Job
     ) -> tuple[Ints, Features] | None:
-        """None unless two tracks turn out to have talkers of their own. The last is the mix."""
+        """None unless two tracks turn out to have speakers of their own. The last is the mix."""
         mix, frames = tracks[-1], tracks[-1].frames
         masks = (given if job.speech_given else self.track_vad(track) for track in tracks)
         speech = np.array([run_means(mask, STEP) > 0 for mask in masks])
-        lead = advantages(levels)
+        config = self.config.multichannel
+        lead = advantages(levels, config.crosstalk)
         logits = np.array([track.vad_logits[:, 0] for track in tracks])
-        typical = typical_advantages(own & speech[:-1], levels, lead, logits)
+        typical = typical_advantages(own & speech[:-1], levels, lead, logits, config.tracks)
         if not typical.any():
             return None
-        owned = own & speech[:-1] & (typical > 0)[:, None]
-        talking, advantage = (
-            with_the_rest(owned, speech[-1], job.speech_given),
-            typical[typical > 0],
-        )
+        owned, advantage = own & speech[:-1] & (typical > 0)[:, None], typical[typical > 0].min()
+        talking = with_the_rest(owned, speech[-1], job.speech_given, config.tracks)
         by_track = diarize_tracks(
-            self.jfa, self.track_diarizer, tracks, talking, advantage.min(), job.speakers
+            self.jfa, config, self.track_diarizer, tracks, talking, advantage, job.speakers
         )
 
-        # In an overlap, the track that has been the louder for about a second leads.
+        reach, lead = config.tracks.lead_reach_steps, np.pad(lead, ((0, 1), (0, 0)))
         lead = np.array(
-            [np.convolve(one, np.ones(13))[6:-6] for one in (*lead, np.zeros(lead.shape[1]))]
+            [np.convolve(one, np.ones(2 * reach + 1))[reach:][: len(one)] for one in lead]
         )
         loudest = np.where(talking, lead, -np.inf).argmax(axis=0)
         steps = np.vstack([by_track[loudest, 0, np.arange(len(loudest))], *by_track])

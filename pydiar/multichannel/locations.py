@@ -1,4 +1,4 @@
-"""The places that speech comes from, and how much of each row's sound each one accounts for."""
+"""The source locations of the speech, and how much of each step's sound each accounts for."""
 
 from typing import NamedTuple
 
@@ -7,94 +7,90 @@ import numpy as np
 from pydiar import _core
 from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar.clustering.tree import cut, merge_similar
+from pydiar.core.multichannel_config import LocationConfig
 from pydiar.diarization.ib.relevance import segment
 from pydiar.multichannel.gcc_phat import Position
 
-_STRETCH_ROWS = 8
-_MOST_STRETCHES, _LEAST_STRETCHES = 4000, 3
-_SAME_PLACE = 0.8, 0.55  # cosines; the second finds those places that noise blurs
-_EXPLAINED = 0.75  # a cluster with this much of its power in known places is not a new one
-_MOST_PLACES = 32
-_ALIKE = 0.3, 0.8  # cosines of places that are not at all alike, and wholly
-_LEAST_RISE = 0.1  # a correlation; talkers have about 0.5
-_SHORTEST_ROWS, _CHANGE = 3, 1.5
+_MOST_SEGMENTS, _MOST_LOCATIONS = 4000, 32
 
 
-class Places(NamedTuple):
+class Locations(NamedTuple):
     shares: Floats
-    """Rows of speech x places: about 1 while someone speaks there."""
+    """Steps of speech x locations: about 1 while someone speaks there."""
     leading: Ints
-    """The strongest place in each of those rows."""
-    alike: Floats
-    """Places x places, from 0 to 1: how easily one talker could be in both without moving."""
+    """The strongest location in each of those steps."""
+    similarity: Floats
+    """Locations x locations, from 0 to 1: how easily one speaker could be in both at once."""
 
 
-def find_places(position: Position, speech: Mask) -> Places | None:
-    """None unless there are at least two. `speech` has a value per row."""
+def find_locations(position: Position, speech: Mask, config: LocationConfig) -> Locations | None:
+    """None unless there are at least two. `speech` has a value per step."""
     signatures = position.signatures
     if signatures is None or not speech.any():
         return None
-    # A fan or a projector has a place too, and is heard in every row.
+    # A fan or a projector has a location too, and is present in every step.
     loudness = np.log(position.powers + 1e-30).sum(axis=1)
     quietest = np.argsort(loudness, kind="stable")[: max(len(loudness) // 20, 1)]
     background = unit(signatures[quietest].mean(axis=0, dtype=np.float32))
-    stretches = _stretch_means(signatures, speech)
-    templates = _templates(stretches - np.outer(stretches @ background, background))
+    segments = _segment_means(signatures, speech, config)
+    templates = _templates(segments - np.outer(segments @ background, background), config)
     if len(templates) < 2:
         return None
     parts = np.array_split(np.flatnonzero(speech), 1 + len(speech) // 8192)
-    products = np.vstack([signatures[rows].astype(np.float32) @ templates.T for rows in parts])
+    products = np.vstack([signatures[steps].astype(np.float32) @ templates.T for steps in parts])
     shares = _mixing(products, templates @ templates.T)
-    talkers = _talkers(shares, loudness[: len(speech)][speech])
-    if len(talkers) < 2:
+    speakers = _of_speakers(shares, loudness[: len(speech)][speech], config)
+    if len(speakers) < 2:
         return None
-    shares, directions = shares[:, talkers], unit(templates[talkers])
-    return Places(shares, _leading(shares), np.interp(directions @ directions.T, _ALIKE, (0, 1)))
+    shares, directions = shares[:, speakers], unit(templates[speakers])
+    similarity = np.interp(directions @ directions.T, config.similar_cosines, (0, 1))
+    return Locations(shares, _leading(shares, config), similarity)
 
 
-def _leading(shares: Floats) -> Ints:
-    rows = np.arange(len(shares), dtype=np.int32)
-    return _core.cheapest_path([(rows, -shares)], min(_SHORTEST_ROWS, len(rows)), _CHANGE)
+def _leading(shares: Floats, config: LocationConfig) -> Ints:
+    steps = np.arange(len(shares), dtype=np.int32)
+    shortest = min(config.shortest_steps, len(steps))
+    return _core.cheapest_path([(steps, -shares)], shortest, config.change_cost)
 
 
-def _talkers(shares: Floats, loudness: Floats) -> list[int]:
-    """A talker's share rises with each syllable. That of a noise under the speech falls."""
-    leading, talkers = _leading(shares), []
-    for place in np.unique(leading).tolist():
-        share, level = shares[leading == place, place], loudness[leading == place]
-        if unit(share - share.mean()) @ unit(level - level.mean()) > _LEAST_RISE:
-            talkers.append(place)
-    return talkers
+def _of_speakers(shares: Floats, loudness: Floats, config: LocationConfig) -> list[int]:
+    """A speaker's share rises with each syllable. That of a noise under the speech falls."""
+    leading, speakers = _leading(shares, config), []
+    for location in np.unique(leading).tolist():
+        share, level = shares[leading == location, location], loudness[leading == location]
+        if unit(share - share.mean()) @ unit(level - level.mean()) > config.least_level_correlation:
+            speakers.append(location)
+    return speakers
 
 
-def _stretch_means(signatures: Floats, speech: Mask) -> Floats:
-    starts = np.flatnonzero(np.diff(segment(speech, _STRETCH_ROWS))) + 1
-    stretches = np.split(np.flatnonzero(speech), starts)[:: 1 + len(starts) // _MOST_STRETCHES]
-    return np.array([signatures[rows].mean(axis=0, dtype=np.float32) for rows in stretches])
+def _segment_means(signatures: Floats, speech: Mask, config: LocationConfig) -> Floats:
+    starts = np.flatnonzero(np.diff(segment(speech, config.segment_steps))) + 1
+    segments = np.split(np.flatnonzero(speech), starts)[:: 1 + len(starts) // _MOST_SEGMENTS]
+    return np.array([signatures[steps].mean(axis=0, dtype=np.float32) for steps in segments])
 
 
-def _templates(stretches: Floats) -> Floats:
+def _templates(segments: Floats, config: LocationConfig) -> Floats:
     """The mean of each cluster that is not a blend of larger ones, as overlapping speech is."""
-    tree = merge_similar(unit(stretches), np.ones(len(stretches)), min(_SAME_PLACE), jobs=1)
-    templates = stretches[:0]
-    for cosine in _SAME_PLACE:
+    tree = merge_similar(unit(segments), np.ones(len(segments)), min(config.same_cosines), jobs=1)
+    templates = segments[:0]
+    for cosine in config.same_cosines:
         labels = cut(tree, height=-cosine)
         sizes = np.bincount(labels)
         for label in np.argsort(-sizes, kind="stable"):
-            if sizes[label] < _LEAST_STRETCHES or len(templates) == _MOST_PLACES:
+            if sizes[label] < config.least_segments or len(templates) == _MOST_LOCATIONS:
                 break
-            mean = stretches[labels == label].mean(axis=0)
+            mean = segments[labels == label].mean(axis=0)
             blend = _mixing(mean[None] @ templates.T, templates @ templates.T)[0] @ templates
-            if blend @ blend < _EXPLAINED * (mean @ mean):
+            if blend @ blend < config.explained_share * (mean @ mean):
                 templates = np.vstack([templates, mean])
     return templates
 
 
 def _mixing(products: Floats, gram: Floats) -> Floats:
-    """Non-negative least squares by coordinate descent, from each row's products with templates."""
+    """Non-negative least squares by coordinate descent, from the products with the templates."""
     products = np.ascontiguousarray(products.T)
     shares = np.zeros_like(products)
     for _ in range(12):
-        for k, row in enumerate(gram):
-            shares[k] = np.maximum(shares[k] + (products[k] - row @ shares) / row[k], 0)
+        for k, overlaps in enumerate(gram):
+            shares[k] = np.maximum(shares[k] + (products[k] - overlaps @ shares) / overlaps[k], 0)
     return shares.T

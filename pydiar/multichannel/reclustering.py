@@ -1,9 +1,9 @@
-"""Splits the speakers that voice found by place, and merges the parts by voice and place together.
+"""Splits the acoustic clusters by source location, and merges the parts by sound and location.
 
-A *cell* is the speech of one such speaker in one place. Two cells are likely one person if they
-sound alike, if voice put them together, and if they share a place at about the same time. They are
-unlikely to be if they take turns from different places. One that only follows the other may be
-someone who moved, so there place says nothing.
+A *cell* is the speech of one cluster at one location. Two cells are likely one person if they sound
+alike, if they were one cluster, and if they share a location at about the same time. They are
+unlikely to be if they take turns from different ones. One that only follows the other may be
+someone who moved, so there location says nothing.
 """
 
 from typing import NamedTuple
@@ -12,49 +12,44 @@ import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar.clustering.greedy import Merge, best_pair, greedy_merges, merged
-from pydiar.core.calibration import Calibration
+from pydiar.core.multichannel_config import ReclusteringConfig
 from pydiar.core.timeline import FRAME_RATE, STEP
 from pydiar.models.jfa import Jfa
 from pydiar.models.stats import Statistics
 
-BIN_ROWS = 50
-PLACE_NATS = 8.0
-"""What sharing a place, or taking turns from two, adds to or takes from the log odds."""
+BIN_STEPS = 50
 
-_VOICE_NATS = 5.0
-_SOUND_WEIGHT = 0.4  # cells are chosen by their sound, which makes its evidence overconfident
-_IN_ONE_RECORDING = Calibration(most_evidence=6, half_seconds=70, most_alike=0.75, spread=0.105)
-_MEMORY_S = 40.0
-_LEAST_COMPANY_S = 2.0
-_LEAST_NEW_SPEAKER_S = 3.0
 _MOST_CELLS = 300
-_ROW_S = STEP / FRAME_RATE
+_STEP_SECONDS = STEP / FRAME_RATE
 
 
 class Observed(NamedTuple):
-    """Each has an entry per row of speech."""
+    """Each has an entry per step of speech."""
 
     times: Ints
-    """The row's number in the recording."""
-    voices: Ints
-    places: Ints
-    alone: Mask
+    """The step's number in the recording."""
+    clusters: Ints
+    """From the acoustic clustering."""
+    locations: Ints
+    solo: Mask
     """Whether one person, and only one, clearly speaks."""
 
 
-def by_row(labels: Ints) -> Ints:
-    """From a label per frame to one per row, which is nobody only if all its frames are."""
+def by_step(labels: Ints) -> Ints:
+    """From a label per frame to one per step, which is nobody only if all its frames are."""
     padded = np.pad(labels, (0, -len(labels) % STEP), constant_values=-1)
-    rows: Ints = padded.reshape(-1, STEP).max(axis=1)
-    return rows
+    steps: Ints = padded.reshape(-1, STEP).max(axis=1)
+    return steps
 
 
-def nearby(times: Ints, labels: Ints, within: Mask | slice = slice(None)) -> Floats:
+def nearby(
+    times: Ints, labels: Ints, config: ReclusteringConfig, within: Mask | slice = slice(None)
+) -> Floats:
     """Three of bins x labels: the seconds in each bin of time, and before and after it, fading."""
-    seconds = np.zeros((3, times.max() // BIN_ROWS + 1, labels.max() + 1))
+    seconds = np.zeros((3, times.max() // BIN_STEPS + 1, labels.max() + 1))
     now, before, after = seconds
-    np.add.at(now, (times[within] // BIN_ROWS, labels[within]), _ROW_S)
-    fade, span = np.exp(-BIN_ROWS * _ROW_S / _MEMORY_S), 1
+    np.add.at(now, (times[within] // BIN_STEPS, labels[within]), _STEP_SECONDS)
+    fade, span = np.exp(-BIN_STEPS * _STEP_SECONDS / config.memory_seconds), 1
     before[1:], after[:-1] = fade * now[:-1], fade * now[1:]
     while fade**span > 1e-4:  # each step doubles the bins that are summed
         before[span:] += fade**span * before[:-span]
@@ -63,24 +58,33 @@ def nearby(times: Ints, labels: Ints, within: Mask | slice = slice(None)) -> Flo
     return seconds
 
 
-def regroup(
+def recluster(
     jfa: Jfa,
-    cepstra: Floats,
+    config: ReclusteringConfig,
+    mfcc: Floats,
     observed: Observed,
-    alike: Floats,
+    similarity: Floats,
     nats: tuple[float, float],
     speakers: tuple[int, int] | None,
 ) -> Ints:
-    """A speaker for each row, of which `cepstra` has STEP frames.
+    """A speaker for each step, of which `mfcc` has STEP frames.
 
-    `alike` is as in Places. `nats` is the worth of sharing a place, and of taking turns from two.
+    `similarity` is of locations. `nats` is the worth of sharing one, and of taking turns from two.
     """
-    cells, voices, places = _cells(observed)
-    bounds = speakers or (1, len(voices))
+    cells, clusters, locations = _cells(observed)
+    bounds = speakers or (1, len(clusters))
     groups = _Groups(
-        jfa, cepstra, observed, cells, voices, alike[np.ix_(places, places)], nats, bounds[1]
+        jfa,
+        config,
+        mfcc,
+        observed,
+        cells,
+        clusters,
+        similarity[np.ix_(locations, locations)],
+        nats,
+        bounds[1],
     )
-    return merged(greedy_merges(groups, len(voices)), len(voices), bounds)[cells]
+    return merged(greedy_merges(groups, len(clusters)), len(clusters), bounds)[cells]
 
 
 class _Groups:
@@ -89,29 +93,30 @@ class _Groups:
     def __init__(
         self,
         jfa: Jfa,
-        cepstra: Floats,
+        config: ReclusteringConfig,
+        mfcc: Floats,
         observed: Observed,
         cells: Ints,
-        voices: Ints,
-        same_place: Floats,
+        clusters: Ints,
+        same_location: Floats,
         nats: tuple[float, float],
         most: int,
     ) -> None:
-        self._jfa, self._nats, self._most = jfa, nats, most
-        now, before, _ = nearby(observed.times, cells)
+        self._jfa, self._config, self._nats, self._most = jfa, config, nats, most
+        now, before, _ = nearby(observed.times, cells, config)
         follows = now.T @ (before + now / 2)
-        self._pairs = np.stack([follows * same_place, follows * (1 - same_place)], axis=2)
-        self._seconds = np.eye(voices.max() + 1)[voices] * now.sum(axis=0)[:, None]
-        frames = np.where(observed.alone, cells, -1).repeat(STEP)
-        self._statistics = jfa.statistics(cepstra, frames, len(voices))
+        self._pairs = np.stack([follows * same_location, follows * (1 - same_location)], axis=2)
+        self._seconds = np.eye(clusters.max() + 1)[clusters] * now.sum(axis=0)[:, None]
+        frames = np.where(observed.solo, cells, -1).repeat(STEP)
+        self._statistics = jfa.statistics(mfcc, frames, len(clusters))
         self._factors = unit(jfa.factors(self._statistics))
 
     def best(self, left: Ints) -> Merge:
         solo, seconds = self._statistics.counts[left].sum(axis=1) / FRAME_RATE, self._seconds[left]
-        odds = _by_voice(self._factors[left], solo, seconds)
-        odds += _by_place(self._pairs[np.ix_(left, left)], seconds, self._nats)
+        odds = _by_sound(self._factors[left], solo, seconds, self._config)
+        odds += _by_location(self._pairs[np.ix_(left, left)], seconds, self._nats, self._config)
         likely = odds[best_pair(odds)] >= 0
-        scraps = (solo < _LEAST_NEW_SPEAKER_S) & (_wholeness(seconds) < 0.5)
+        scraps = (solo < self._config.least_new_speaker_seconds) & (_wholeness(seconds) < 0.5)
         if not likely and len(left) <= self._most and scraps.any():
             odds[~scraps], likely = -np.inf, True
         kept, absorbed = left[list(best_pair(odds))]
@@ -125,45 +130,48 @@ class _Groups:
 
 
 def _cells(observed: Observed) -> tuple[Ints, Ints, Ints]:
-    """Each row's cell, and each cell's voice and place. The smallest join their voice's largest."""
-    _, voices, places, _ = observed
-    sizes = np.zeros((voices.max() + 1, places.max() + 1), int)
-    np.add.at(sizes, (voices, places), 1)
+    """Each step's cell, and each cell's cluster and location. The smallest join a larger one."""
+    _, clusters, locations, _ = observed
+    sizes = np.zeros((clusters.max() + 1, locations.max() + 1), int)
+    np.add.at(sizes, (clusters, locations), 1)
     large = sizes > np.sort(sizes, axis=None)[:-_MOST_CELLS].max(initial=0)
-    places = np.where(large[voices, places], places, sizes.argmax(axis=1)[voices])
-    found, cells = np.unique(voices.astype(int) * sizes.shape[1] + places, return_inverse=True)
+    locations = np.where(large[clusters, locations], locations, sizes.argmax(axis=1)[clusters])
+    found, cells = np.unique(clusters.astype(int) * sizes.shape[1] + locations, return_inverse=True)
     return cells, *np.divmod(found, sizes.shape[1])
 
 
-def _by_voice(table: Floats, solo: Floats, seconds: Floats) -> Floats:
-    """Log odds that two groups of cells are one person. `seconds` is groups x voices."""
-    evidence = _IN_ONE_RECORDING.evidence(solo)
-    sound = _IN_ONE_RECORDING.log_ratio(table @ table.T, evidence[:, None], evidence)
-    return _SOUND_WEIGHT * sound + _VOICE_NATS * (2 * unit(seconds) @ unit(seconds).T - 1)
+def _by_sound(factors: Floats, solo: Floats, seconds: Floats, config: ReclusteringConfig) -> Floats:
+    """Log odds that two groups of cells are one person. `seconds` is groups x clusters."""
+    evidence = config.calibration.evidence(solo)
+    sound = config.calibration.log_ratio(factors @ factors.T, evidence[:, None], evidence)
+    one_cluster = 2 * unit(seconds) @ unit(seconds).T - 1
+    return config.acoustic_weight * sound + config.label_nats * one_cluster
 
 
-def _by_place(pairs: Floats, seconds: Floats, nats: tuple[float, float]) -> Floats:
-    """`pairs` has how much each group follows each other, from the same place and from another."""
+def _by_location(
+    pairs: Floats, seconds: Floats, nats: tuple[float, float], config: ReclusteringConfig
+) -> Floats:
+    """`pairs` has how much each group follows each other, from one location and from two."""
     same, other = pairs[..., 0], pairs[..., 1]
     sizes, whole = seconds.sum(axis=1), _wholeness(seconds)
     together, company = same + same.T, same + same.T + other + other.T
     settled = together.diagonal() / company.diagonal()  # low for one who walks about
     taking_turns = 2 * np.minimum(other, other.T) * np.minimum.outer(settled, settled)
-    company += _LEAST_COMPANY_S * np.minimum.outer(sizes, sizes)
-    # Two whole speakers that voice told apart may well share a place.
-    sharing = np.maximum(nats[0] - PLACE_NATS * np.minimum.outer(whole, whole), 0)
+    company += config.least_company_seconds * np.minimum.outer(sizes, sizes)
+    # Two whole clusters may well share a location.
+    sharing = np.maximum(nats[0] - config.location_nats * np.minimum.outer(whole, whole), 0)
     odds: Floats = (sharing * together - nats[1] * taking_turns) / company
     return odds
 
 
 def _wholeness(seconds: Floats) -> Floats:
-    """From 0, for a group that is a scrap of the speakers that voice found, to 1 for all of one."""
+    """From 0, for a group that is a scrap of the acoustic clusters, to 1 for all of one."""
     shares: Floats = (seconds**2 / (seconds.sum(axis=0) + 1e-9)).sum(axis=1) / seconds.sum(axis=1)
     return shares
 
 
-def renamed(voices: Ints, observed: Observed, speakers: Ints) -> Ints:
-    """For each of `voices`, the speaker who got most of its rows. Nobody stays nobody."""
-    table = np.zeros((max(voices.max(), observed.voices.max()) + 1, speakers.max() + 1))
-    np.add.at(table, (observed.voices, speakers), 1)
-    return np.where(voices >= 0, table.argmax(axis=1)[voices], -1)
+def renamed(clusters: Ints, observed: Observed, speakers: Ints) -> Ints:
+    """For each of `clusters`, the speaker who got most of its steps. Nobody stays nobody."""
+    table = np.zeros((max(clusters.max(), observed.clusters.max()) + 1, speakers.max() + 1))
+    np.add.at(table, (observed.clusters, speakers), 1)
+    return np.where(clusters >= 0, table.argmax(axis=1)[clusters], -1)

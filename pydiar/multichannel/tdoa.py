@@ -1,18 +1,26 @@
-"""Time delays of arrival: where the voice comes from, as the beamformer tracked it."""
+"""Time delays of arrival: where the speech comes from, as the beamformer tracked it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from pydiar._utils.arrays import Floats
+from pydiar.core.multichannel_config import BeamformingConfig
 from pydiar.core.timeline import HOP
-from pydiar.multichannel.beamform import PAPER
-
-_LEAST_SPREAD = 0.25  # samples; less is the jitter of a voice that stays in the middle
+from pydiar.multichannel.beamform import CHUNK, PAPER
 
 
-def tdoa(delays: Sequence[Floats], frames: int) -> Floats | None:
-    """From each beam's delays, a column for every channel whose delay varies, if any does."""
-    hops = np.hstack(delays).T if delays else np.zeros((1, 0))
-    varies = hops.std(axis=0) > _LEAST_SPREAD
+def tdoa(chunks: Sequence[Floats | None], frames: int, config: BeamformingConfig) -> Floats | None:
+    """From each chunk's delays, a column for every channel whose delay varies, if any does.
+
+    A chunk that was not beamformed has none, and keeps the last that were known.
+    """
+    known = [delays for delays in chunks if delays is not None]
+    if not known:
+        return None
+    parts = [known[0][:, :1]]
+    for delays in chunks:
+        parts.append(parts[-1][:, -1:].repeat(CHUNK // PAPER.hop, 1) if delays is None else delays)
+    hops = np.hstack(parts[1:]).T
+    varies = hops.std(axis=0) > config.least_tdoa_spread
     return np.repeat(hops[:, varies], PAPER.hop // HOP, axis=0)[:frames] if varies.any() else None

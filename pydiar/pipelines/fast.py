@@ -1,5 +1,7 @@
 """The default preset, which needs no download."""
 
+from functools import partial
+
 from pydiar.core.config import Config
 from pydiar.diarization.diarizer import ClusteringDiarizer
 from pydiar.diarization.merging import BuiltinMerger
@@ -11,6 +13,7 @@ from pydiar.linking.ward import WardLinker
 from pydiar.models.model import Model
 from pydiar.multichannel.diarizer import MultichannelDiarizer
 from pydiar.multichannel.gcc_phat import Locator
+from pydiar.multichannel.mixing import ChannelMixer
 from pydiar.pipelines.options import Settings
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.vad.binarize import Binarizer
@@ -22,7 +25,10 @@ def build(settings: Settings, model: Model, config: Config) -> Pipeline:
         linker = WardLinker(model, config.linking, settings.linking, settings.counted, linker)
     return Pipeline(
         settings,
-        Frontend(Locator, BuiltinExtractor(config.features, model.vad)),
+        Frontend(
+            partial(Locator, ChannelMixer.of(model, config)),
+            BuiltinExtractor(config.features, model.vad),
+        ),
         Binarizer(config.vad),
         diarizer(model, config),
         BuiltinEmbedder(model, config),

@@ -10,6 +10,7 @@ from pydiar.embedding.builtin import BuiltinEmbedder
 from pydiar.features.frontend import BuiltinExtractor, Frontend
 from pydiar.linking.ward import WardLinker
 from pydiar.models.model import Model
+from pydiar.multichannel.mixing import ChannelMixer
 from pydiar.pipelines.options import Settings
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.pipelines.streams import StreamMixer
@@ -18,7 +19,7 @@ from pydiar.vad.binarize import Binarizer
 
 def build(settings: Settings, model: Model, config: Config) -> Pipeline:
     combination: Combination = settings.own
-    mixer = partial(StreamMixer, names=combination.names)
+    mixer = partial(StreamMixer, ChannelMixer.of(model, config), names=combination.names)
     return Pipeline(
         settings,
         Frontend(mixer, BuiltinExtractor(config.features, model.vad)),

@@ -99,7 +99,7 @@ class Pipeline:
     def _with_turns(
         self, audio: Audio, turns: Sequence[Turn], job: Job
     ) -> tuple[Diarization, Features]:
-        features = self.frontend.extractor(audio.mono_blocks(), False, job.threads)
+        features = self.frontend(audio, False, job.threads)
         duration = features.samples / SAMPLE_RATE
         if (last := max((turn.end for turn in turns), default=0)) > duration + 1:
             message = f"{audio.name}: ends at {duration:.1f} s, and its turns at {last:.1f} s"

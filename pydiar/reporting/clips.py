@@ -10,6 +10,7 @@ import numpy as np
 from pydiar._utils.arrays import Floats
 from pydiar.core.timeline import FRAME_RATE, SAMPLE_RATE, Turn, runs, to_frame, to_mask
 from pydiar.io.tracks import open_recording
+from pydiar.multichannel.mixing import ChannelMixer
 
 _SECONDS = 5
 
@@ -34,7 +35,7 @@ def read_stretches(path: Path, stretches: Sequence[Turn], track: int | None = No
     spans = [(round(a * SAMPLE_RATE), round(b * SAMPLE_RATE)) for a, b, _ in stretches]
     clips: list[Floats] = [np.zeros(max(end - start, 1), np.float32) for start, end in spans]
     done = 0
-    for block in open_recording(path, track).mono_blocks():
+    for block in ChannelMixer.of().mono_blocks(open_recording(path, track)):
         for (start, end), clip in zip(spans, clips, strict=True):
             part = block[max(start - done, 0) : max(end - done, 0)]
             clip[max(done - start, 0) :][: len(part)] = part

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
-from spatial_oracle import bursts, heard
+from spatial_oracle import at_microphones, bursts, mixes
 
 from pydiar.cli import main
-from pydiar.multichannel.beamform import beamform
 
 
 def run(*arguments):
@@ -15,7 +14,7 @@ def run(*arguments):
 @pytest.fixture
 def audio(tmp_path):
     rng = np.random.default_rng(0)
-    audio = heard(bursts(rng, 2), [0, 4, -9], rng)
+    audio = at_microphones(bursts(rng, 2), [0, 4, -9], rng)
     audio[-500:, 1] = 0
     soundfile.write(tmp_path / "all.wav", audio, 16000, "FLOAT")
     (tmp_path / "each").mkdir()
@@ -29,7 +28,7 @@ def audio(tmp_path):
 @pytest.mark.parametrize("output", ["out.wav", "out.flac"])
 def test_a_file_a_folder_and_files_of_unequal_length_agree(audio, tmp_path, inputs, output):
     assert run(*(tmp_path / name for name in inputs), "-o", tmp_path / output).exit_code == 0
-    (expected,) = beamform([audio])
+    (expected,) = mixes(audio)
     np.testing.assert_allclose(soundfile.read(tmp_path / output)[0], expected.samples, atol=1e-4)
 
 

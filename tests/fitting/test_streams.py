@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
-from spatial_oracle import bursts, heard
+from spatial_oracle import at_microphones, bursts
 
 from pydiar.cli import main
 from pydiar.diarization.ib.combination import combine
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:recordings without audio")
 def meeting(tmp_path_factory):
     """Two people with one voice, whom only their delays tell apart."""
     folder, rng = tmp_path_factory.mktemp("meeting"), np.random.default_rng(0)
-    audio = np.vstack([heard(bursts(rng, 5), [0, 6 - 9 * (i % 2)], rng) for i in range(8)])
+    audio = np.vstack([at_microphones(bursts(rng, 5), [0, 6 - 9 * (i % 2)], rng) for i in range(8)])
     soundfile.write(folder / "a.wav", audio, 16000)
     soundfile.write(folder / "mono.wav", audio[:, 0], 16000)
     (folder / "ref.rttm").write_text(
@@ -74,6 +74,11 @@ def test_four_streams_with_one_of_the_users_own(meeting, tmp_path):
     assert (tmp_path / "error.svg").read_text().count("<image") >= 6
 
 
-def test_delays_cannot_be_tuned_on_one_channel(meeting):
-    with pytest.raises(InputError, match=r"mono\.wav: has no tdoa"):
-        tune(meeting, meeting / "ref.rttm")
+def test_delays_are_tuned_on_the_recordings_that_have_them(meeting):
+    assert tune(meeting, meeting / "ref.rttm").weights["tdoa"] > 0.1
+    with pytest.raises(InputError, match="no recording has a tdoa"):
+        tune(meeting / "mono.wav", meeting / "ref.rttm", streams=["mfcc", "tdoa"])
+
+
+def test_without_delays_the_default_is_the_papers_other_streams(meeting):
+    assert tune(meeting / "mono.wav", meeting / "ref.rttm").names == ("mfcc", "modulation", "fdlp")

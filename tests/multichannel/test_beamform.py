@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 import spatial_oracle as oracle
-from spatial_oracle import bursts, heard
+from spatial_oracle import at_microphones, bursts, mixes
 
 from pydiar import _core
-from pydiar.multichannel.beamform import beamform
+from pydiar.core.multichannel_config import BeamformingConfig
 from pydiar.multichannel.tdoa import tdoa
 
 
 def beamformed(audio):
-    return np.concatenate([beam.samples for beam in beamform([audio])])
+    return np.concatenate([mix.samples for mix in mixes(audio)])
 
 
 def snr_db(output, source):
@@ -65,11 +65,13 @@ def test_kernels_refuse_to_read_outside_their_input(call):
         call(np.ones((2, 5000)))
 
 
-def test_follows_two_sources_across_pieces():
+def test_follows_two_sources_across_chunks():
     rng = np.random.default_rng(0)
     first, second = [0, 7, -300], [0, -4, 120]
-    audio = np.vstack([heard(bursts(rng, 20), delays, rng) for delays in (first, second)])[:-77]
-    beams = list(beamform(np.array_split(audio, 7)))
+    audio = np.vstack([at_microphones(bursts(rng, 20), delays, rng) for delays in (first, second)])[
+        :-77
+    ]
+    beams = [mix.beam for mix in mixes(audio)]
     assert sum(len(beam.samples) for beam in beams) == len(audio)
     delays = np.hstack([beam.delays for beam in beams]).T
     delays -= delays[:, :1]
@@ -80,7 +82,7 @@ def test_follows_two_sources_across_pieces():
 def test_four_microphones_gain_six_decibels():
     rng = np.random.default_rng(1)
     source = bursts(rng, 6)
-    audio = heard(source, [0, 5, -3, 9], rng, noise=0.01)
+    audio = at_microphones(source, [0, 5, -3, 9], rng, noise=0.01)
     assert snr_db(beamformed(audio), source) > snr_db(audio[:, 0], source) + 5.5
 
 
@@ -89,11 +91,11 @@ def test_four_microphones_gain_six_decibels():
 def test_a_faulty_channel_does_no_harm(delays, fault):
     rng = np.random.default_rng(2)
     source = bursts(rng, 6)
-    audio = heard(source, delays, rng, noise=0.003)
+    audio = at_microphones(source, delays, rng, noise=0.003)
     extra = {
         "dead": np.zeros(len(source)),
         "hiss": 0.3 * rng.standard_normal(len(source)),
-        "inverted": -heard(source, [2], rng, noise=0.003)[:, 0],
+        "inverted": -at_microphones(source, [2], rng, noise=0.003)[:, 0],
     }[fault]
     with_fault = beamformed(np.column_stack([extra, audio]))
     assert snr_db(with_fault, source) > snr_db(beamformed(audio), source) - 0.5
@@ -102,16 +104,16 @@ def test_a_faulty_channel_does_no_harm(delays, fault):
 def test_a_crackling_channel_gets_little_weight():
     rng = np.random.default_rng(3)
     source = bursts(rng, 6)
-    audio = np.column_stack([bursts(rng, 6), heard(source, [0, 5, -3], rng, noise=0.003)])
+    audio = np.column_stack([bursts(rng, 6), at_microphones(source, [0, 5, -3], rng, noise=0.003)])
     assert snr_db(beamformed(audio), source) > 25
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, -1), (0, 2)])
 def test_copies_are_mixed_without_analysis(gains):
     source = bursts(np.random.default_rng(4), 2)
-    (beam,) = beamform([np.outer(source, gains)])
-    assert beam.correlations is None
-    np.testing.assert_allclose(beam.samples, source, atol=1e-6)
+    (mix,) = mixes(np.outer(source, gains))
+    assert mix.beam is None
+    np.testing.assert_allclose(mix.samples, source, atol=1e-6)
 
 
 @pytest.mark.parametrize("samples", [1, 3, 200, 1500])
@@ -123,9 +125,11 @@ def test_very_short_audio_keeps_its_length(samples):
 
 def test_delays_are_a_stream_only_where_they_vary():
     rng = np.random.default_rng(6)
-    here, there = (heard(bursts(rng, 4), [0, delay], rng) for delay in (0, 5))
-    assert tdoa([beam.delays for beam in beamform([here])], 400) is None
-    stream = tdoa([beam.delays for beam in beamform([here, there])], 800)
+    here, there = (at_microphones(bursts(rng, 4), [0, delay], rng) for delay in (0, 5))
+    assert tdoa([mix.beam.delays for mix in mixes(here)], 400, BeamformingConfig()) is None
+    stream = tdoa(
+        [mix.beam.delays for mix in mixes(np.vstack([here, there]))], 800, BeamformingConfig()
+    )
     assert np.abs(stream[[100, 700]]).round().tolist() == [[0], [5]]
 
 
@@ -133,7 +137,7 @@ def test_delays_are_a_stream_only_where_they_vary():
 def test_steering_goes_on_when_any_channel_dies(channel):
     rng = np.random.default_rng(7)
     source = bursts(rng, 50)
-    audio = heard(source, [0, 5, -3], rng, noise=0.003)
-    audio[40 * 16000 :] = heard(source, [0, -6, 4], rng, noise=0.003)[40 * 16000 :]
+    audio = at_microphones(source, [0, 5, -3], rng, noise=0.003)
+    audio[40 * 16000 :] = at_microphones(source, [0, -6, 4], rng, noise=0.003)[40 * 16000 :]
     audio[36 * 16000 :, channel] = 0
     assert snr_db(beamformed(audio)[-8 * 16000 :], source[-8 * 16000 :]) > 25

@@ -73,14 +73,14 @@ def test_people_who_change_seats_keep_their_names(two):
     assert error < 0.06
 
 
-def test_people_in_one_place_are_told_apart_by_voice(two):
+def test_people_in_one_location_are_told_apart_by_voice(two):
     audio = noisy(at(two.sum(axis=1), [0, 5, -3]))
     assert diarized(audio)[1] < diarized(audio[:, 0])[1] + 0.03 < 0.28
 
 
-@pytest.mark.parametrize("bleed", [0, 0.03, 0.25])
-def test_a_channel_each_at_unequal_gains(two, bleed):
-    found, error = diarized(noisy(two + bleed * np.roll(two[:, ::-1], 60, axis=0)) * [1, 0.1])
+@pytest.mark.parametrize("crosstalk", [0, 0.03, 0.25])
+def test_a_channel_each_at_unequal_gains(two, crosstalk):
+    found, error = diarized(noisy(two + crosstalk * np.roll(two[:, ::-1], 60, axis=0)) * [1, 0.1])
     assert len(found.speakers) == 2
     assert error < 0.04
     assert sum(turn.duration for turn in found.leading_turns) < 60
