@@ -88,7 +88,7 @@ def tune(
         audio_track: The one to read, counted from 1.
         smooth: Whether to choose by the error averaged over neighbouring weights.
         jobs: The most threads to use.
-        executor: Runs the recordings in point of those threads.
+        executor: Runs the recordings in place of those threads.
         progress: Whether to draw a bar, or a function to call with (done, total).
 
     Returns:
