@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pydiar.results.types import Archive as Archive
     from pydiar.results.types import Diarization as Diarization
     from pydiar.store import Store as Store
-    from pydiar.transcripts.attribution import attribute as attribute
+    from pydiar.words.attribution import attribute as attribute
 
 # Python started in a clone finds this folder first, and the compiled kernels in the installed one.
 __path__ = extend_path(__path__, __name__)
@@ -32,7 +32,7 @@ __path__ = extend_path(__path__, __name__)
 # Names load on first use, so that `pydiar --help` does not wait for NumPy.
 _MODULES = {
     "api": ("Interrupted", "diarize", "diarize_all", "link"),
-    "transcripts.attribution": ("attribute",),
+    "words.attribution": ("attribute",),
     "embedding.external": ("with_embeddings",),
     "errors": ("InputError", "PydiarError", "PydiarWarning"),
     "clustering.hierarchy": ("cluster", "linkage"),

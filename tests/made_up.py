@@ -42,3 +42,10 @@ def speakers(archive):
 
 def turns(archive):
     return {name: one.turns for name, one in archive.items()}
+
+
+def said(start, text):
+    """A segment in which each word takes a second, a tenth of which is a pause."""
+    times = enumerate(text.split())
+    words = [{"word": w, "start": start + n, "end": round(start + n + 0.9, 3)} for n, w in times]
+    return {"start": start, "end": words[-1]["end"], "text": text, "words": words}

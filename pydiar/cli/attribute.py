@@ -32,8 +32,8 @@ def command(
     from pydiar.io.folders import AUDIO_SUFFIXES
     from pydiar.io.output import check_output, print_text
     from pydiar.results.types import Turns
-    from pydiar.transcripts.attribution import attribute
     from pydiar.transcripts.transcript import transcript_format
+    from pydiar.words.attribution import attribute
 
     format = transcript_format(output, format)
     if output is not None:

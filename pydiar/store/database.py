@@ -168,4 +168,6 @@ def _checked_format(db: Connection, folder: Path) -> int:
     parts = set(db.execute("SELECT type, name FROM sqlite_master"))
     tables = {("table", name) for name in schema.tables(found)}
     require(found > 0 and tables <= parts and all(kind != "trigger" for kind, _ in parts), "tables")
+    index = value(db, "SELECT sql FROM sqlite_master WHERE name = 'passage_index'")
+    require(index in (None, schema.FULL_TEXT_INDEX), "tables")  # Another may read from a view.
     return found

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Unpack
 
@@ -19,10 +20,13 @@ from pydiar.store import (
     identities,
     records,
     settings,
+    words,
 )
 from pydiar.store.database import reading, writing
 from pydiar.store.people import People
 from pydiar.store.queries import value
+from pydiar.store.search import Hit, search
+from pydiar.transcripts.transcript import Transcript
 
 
 class Store(Mapping[str, Diarization]):
@@ -83,8 +87,50 @@ class Store(Mapping[str, Diarization]):
             query = "SELECT name, path FROM recordings WHERE state = 'linked' ORDER BY name"
             return {name: path and Path(os.fsdecode(path)) for name, path in db.execute(query)}
 
+    def search(
+        self,
+        words: str = "",
+        *,
+        person: str | None = None,
+        phrase: bool = False,
+        limit: int | None = None,
+    ) -> list[Hit]:
+        """Finds the passages that hold some words, that one person says, or both.
+
+        Args:
+            words: Whole words, which must all occur. Case, accents and punctuation do not count.
+            person: An id or a name.
+            phrase: Whether the words must follow each other as they are given.
+            limit: The most hits to return. By default, all.
+
+        Returns:
+            The hits, in the order of the recordings' ids and then of time.
+
+        Raises:
+            InputError: Neither words nor a person are given, or the store has no such person.
+        """
+        with reading(self.folder) as db:
+            return search(db, words, person, phrase, limit)
+
+    def transcript(self, recording: str, start: float = 0, end: float = inf) -> Transcript:
+        """Reads a recording's words, with the names that its speakers have now.
+
+        Args:
+            recording: An id, or the path of its file.
+            start: Leave out the segments that end before this, in seconds.
+            end: Leave out those that start after this.
+
+        Returns:
+            The transcript, which has no segments if the store has no words for the recording.
+
+        Raises:
+            InputError: The store has no such recording.
+        """
+        with reading(self.folder) as db:
+            return records.load_transcript(db, records.require(db, recording)[0], start, end)
+
     def remove(self, *recordings: str) -> None:
-        """Erases recordings from the store's file, with the people who are in no other.
+        """Erases recordings from the store's file, with their words and the people in no other.
 
         Their audio files stay.
 
@@ -98,6 +144,7 @@ class Store(Mapping[str, Diarization]):
             found = (records.require(db, name, ("linked", "waiting")) for name in recordings)
             people = records.delete(db, {number for numbers in found for number in numbers})
             identities.erase_absent(db, people)
+            words.purge(db)
         database.scrub(self.folder)
 
     def recompute(

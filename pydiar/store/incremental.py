@@ -62,7 +62,9 @@ def admit_waiting(db: Connection) -> None:
         query = "UPDATE clusters SET person = ?, confidence = 1 WHERE id = ?"
         db.execute(query, (identities.new_person(db), cluster))
     # Only now do replaced recordings go, so that their people were there to be matched.
-    records.delete(db, records.replaced(db))
+    for old in (replaced := records.replaced(db)):
+        records.pass_on_words(db, old)
+    records.delete(db, replaced)
     db.execute("UPDATE recordings SET state = 'linked' WHERE state = 'waiting'")
 
 

@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import Connection
@@ -21,8 +22,9 @@ from pydiar.io.limits import MAX_HOURS
 from pydiar.linking.collection import renamed
 from pydiar.results.display import talk_times
 from pydiar.results.types import Diarization, current_leading_turns
-from pydiar.store import embeddings, identities, recipes, validation
+from pydiar.store import embeddings, identities, recipes, validation, words
 from pydiar.store.queries import fact, value
+from pydiar.transcripts.transcript import Transcript
 
 _MOST_HOURS = 2 * MAX_HOURS  # RTTM allows a turn to start and to last that long
 
@@ -77,6 +79,8 @@ def set_turns(db: Connection, recording: int, one: Diarization) -> None:
     )
     silent = [(old.id,) for old in clusters(db, recording) if old.label not in talk]
     db.executemany("DELETE FROM clusters WHERE id = ?", silent)
+    if words.exist(db, recording):
+        words.index(db, recording, one.turns)
 
 
 def label_number(label: str) -> int:
@@ -89,6 +93,7 @@ def delete(db: Connection, recordings: Iterable[int]) -> set[int]:
     for recording in recordings:
         people |= {cluster.person for cluster in clusters(db, recording) if cluster.person}
         digest = value(db, "SELECT digest FROM recordings WHERE id = ?", recording)
+        words.unindex(db, recording)
         db.execute("DELETE FROM recordings WHERE id = ?", (recording,))
         if not value(db, "SELECT 1 FROM recordings WHERE digest = ?", digest):
             db.execute("DELETE FROM files WHERE digest = ?", (digest,))
@@ -103,6 +108,19 @@ def replaced(db: Connection) -> list[int]:
         " AND name IN (SELECT name FROM recordings WHERE state = 'waiting')"
     )
     return [recording for (recording,) in rows]
+
+
+def pass_on_words(db: Connection, old: int) -> None:
+    """To the version that waits to replace it, if that was made from the same sound."""
+    new = value(
+        db,
+        "SELECT new.id FROM recordings AS old JOIN recordings AS new USING (name, digest)"
+        " WHERE old.id = ? AND new.state = 'waiting'",
+        old,
+    )
+    if new and len({recipes.stored(db, one).get("audio_track") for one in (old, new)}) == 1:
+        db.execute("UPDATE transcripts SET recording = ? WHERE recording = ?", (new, old))
+        words.index(db, new, load_turns(db, new).turns)
 
 
 def has_a_forgotten_person(db: Connection, recording: int) -> bool:
@@ -235,6 +253,20 @@ def load_named(db: Connection, recordings: Sequence[int]) -> dict[str, Diarizati
         )
         results[one.recording] = one if whole else replace(one, speaker_table=None)
     return results
+
+
+def load_transcript(
+    db: Connection, recording: int, start: float = 0, end: float = inf
+) -> Transcript:
+    """As users see it. Words go to clusters first, so that it agrees with what a search finds."""
+    one = load_turns(db, recording)
+    segments = words.load(db, recording, one.turns, start, end)
+    names = {own.label: identities.shown(own.person, own.name) for own in clusters(db, recording)}
+    for segment in segments:
+        for entry in segment, *segment.get("words", ()):
+            if "speaker" in entry:
+                entry["speaker"] = names[entry["speaker"]]
+    return Transcript({"segments": segments}, one.recording, inputs=one.made_from)
 
 
 def _labelled(one: Diarization) -> Diarization:

@@ -3,6 +3,9 @@
 import re
 
 APPLICATION = int.from_bytes(b"pydr")
+FULL_TEXT_INDEX = (
+    "CREATE VIRTUAL TABLE passage_index USING fts5(terms, tokenize = ascii, columnsize = 0)"
+)
 
 STEPS = {
     1: f"""
@@ -36,7 +39,7 @@ CREATE TABLE voiceprints (
 );
 CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLOB NOT NULL)
 """,
-    2: """
+    2: f"""
 ALTER TABLE files ADD COLUMN content TEXT;
 CREATE INDEX files_by_content ON files (content);
 CREATE INDEX files_by_digest ON files (digest);
@@ -44,6 +47,16 @@ ALTER TABLE recordings ADD COLUMN sound_start REAL;
 ALTER TABLE recordings ADD COLUMN reported INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE recordings ADD COLUMN whole_file INTEGER NOT NULL DEFAULT 0;
 UPDATE recordings SET reported = state != 'waiting', whole_file = path NOT NULL;
+CREATE TABLE transcripts (
+    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    recogniser TEXT, segments BLOB NOT NULL
+);
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, recording INTEGER NOT NULL REFERENCES recordings,
+    speaker TEXT, start REAL NOT NULL, end REAL NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX passages_by_speaker ON passages (recording, speaker, start);
+{FULL_TEXT_INDEX};
 CREATE INDEX recordings_of_format1 ON recordings (duration) WHERE whole_file
 """,
 }
@@ -54,4 +67,6 @@ FORMAT = max(STEPS)
 
 def tables(format: int) -> set[str]:
     statements = "".join(STEPS[step] for step in range(1, format + 1))
-    return set(re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", statements))
+    own = set(re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", statements))
+    of_fts5 = {f"passage_index_{part}" for part in ("data", "idx", "content", "config")}
+    return own | of_fts5 if FULL_TEXT_INDEX in statements else own

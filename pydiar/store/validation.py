@@ -12,7 +12,7 @@ import numpy as np
 
 from pydiar._utils.arrays import Floats
 
-_MOST_TURN_BYTES = 2**28  # of one recording: four million turns
+MOST_UNPACKED_BYTES = 2**28  # of one recording: four million turns, or twice as many words
 _LARGEST = 1e15
 
 
@@ -61,6 +61,9 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("turns", "vector", "rows"), _blob),
     **dict.fromkeys(("name", "recipe", "calibration", "content"), _or_null(_text)),
     **dict.fromkeys(("factors", "counts"), _or_null(_blob)),
+    **dict.fromkeys(("start", "end"), _number),
+    **dict.fromkeys(("title", "text"), _text),
+    "segments": _blob,
     "label": _label,
     "path": _or_null(_path),
     "person": _or_null(_whole),
@@ -90,7 +93,7 @@ def from_json(text: str | bytes, what: str) -> Any:
 
 def unpacked(packed: bytes) -> bytes:
     """No more than the limit. What is cut there is no longer JSON."""
-    return zlib.decompressobj().decompress(packed, _MOST_TURN_BYTES)
+    return zlib.decompressobj().decompress(packed, MOST_UNPACKED_BYTES)
 
 
 def to_blob(values: Floats) -> bytes:

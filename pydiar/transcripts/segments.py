@@ -34,6 +34,10 @@ def spelling(word: Entry) -> Any:
     return word.get("word", word.get("text"))
 
 
+def ends_a_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-8:]) is not None
+
+
 def in_order(start: float, end: float, place: str) -> tuple[float, float]:
     """Times that are only slightly impossible, made possible."""
     if end <= start - SLACK_SECONDS:
@@ -51,7 +55,7 @@ def segments_of(words: Sequence[Entry], text: str) -> list[Entry]:
             continue
         began, ended = times[-1]
         if start and (
-            _SENTENCE_END.search(text, max(cuts[-1][1], start - 8), start)
+            ends_a_sentence(text[cuts[-1][1] : start])
             or word["start"] >= min(ended + _PAUSE_SECONDS, began + _LONGEST_SECONDS)
         ):
             cuts.append((number, start))

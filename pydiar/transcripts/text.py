@@ -7,10 +7,13 @@ from collections.abc import Iterable, Sequence
 _BREAKS = re.compile(r"[ \t-\r\x1c-\x1e\x85\u2028\u2029]+")  # Not the no-break and wide spaces.
 _HAN_AND_KANA = "\u2e80-\u30ff\u31c0-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff"
 _SOUTHEAST_ASIAN = "\u0e00-\u109f\u1780-\u17ff"
+UNSPACED = _HAN_AND_KANA + _SOUTHEAST_ASIAN
+"""The ranges of the scripts that put no space between words."""
+_UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _NO_SPACE_BETWEEN_PHRASES = re.compile(
     f"[{_HAN_AND_KANA}]{{2}}|[\u3001-\u303f\uff01-\uff0f\uff1f]."
 )
-_NO_SPACE_BETWEEN_WORDS = re.compile(f"[{_HAN_AND_KANA}{_SOUTHEAST_ASIAN}]{{2}}")
+_NO_SPACE_BETWEEN_WORDS = re.compile(f"[{UNSPACED}]{{2}}")
 # Through its last space, unless that follows a French opening quote or a dash of dialogue.
 _END_OF_SPACED = re.compile(r"(?s:.*?)\s+(?=(?:[\u00ab\u2039\u2013\u2014>-]+\s+)?\S*\Z)")
 _MOST_SKIPPED_LETTERS = 30
@@ -18,6 +21,11 @@ _MOST_SKIPPED_LETTERS = 30
 
 def one_line(text: str) -> str:
     return _BREAKS.sub(" ", text).strip()
+
+
+def printable(text: str) -> str:
+    """With U+FFFD for what a terminal would obey, or XML or UTF-8 cannot hold."""
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def join(parts: Iterable[str], words: bool = False) -> str:

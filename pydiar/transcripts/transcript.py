@@ -37,6 +37,11 @@ class Transcript:
         """Those of `document`."""
         return list(self.document["segments"])
 
+    @property
+    def words(self) -> list[Cue]:
+        """A cue for each timed word, with its punctuation, or for a segment that times none."""
+        return [cue for one in self.segments for cue in _cues(one, each_word=True) if cue.text]
+
     def __iter__(self) -> Iterator[Cue]:
         return (cue for segment in self.segments for cue in _cues(segment) if cue.text)
 
@@ -91,22 +96,25 @@ def transcript_format(path: PathLike | None, format: str | None) -> str:
     return format
 
 
-def _cues(segment: Entry) -> Iterator[Cue]:
+def _cues(segment: Entry, each_word: bool = False) -> Iterator[Cue]:
     """The segment, cut where its words change speaker. The text is its own, spaces and all."""
     text, start, words = segment["text"], segment["start"], segment.get("words") or []
     if not text.strip():
         text = join(map(spelling, words), words=True)
-    speakers = [word.get("speaker") for word in words if is_timed(word)] or [segment.get("speaker")]
+    timed, end = [*filter(is_timed, words)], segment["end"]
+    if each_word and timed:
+        start, end = timed[0]["start"], timed[-1]["end"]
+    speakers = [word.get("speaker") for word in timed or [segment]]
     speaker, cut, spoken_until = speakers[0], 0, start
-    if len(set(speakers)) > 1:
+    if each_word or len(set(speakers)) > 1:
         for word, found in zip(words, word_starts(text, [*map(spelling, words)]), strict=True):
             if found is None or not is_timed(word):
                 continue
-            if word.get("speaker") != speaker and found > cut:
+            if (each_word or word.get("speaker") != speaker) and found > cut:
                 yield Cue(start, max(start, spoken_until), one_line(text[cut:found]), speaker)
                 start, cut = word["start"], found
             speaker, spoken_until = word.get("speaker"), word["end"]
-    yield Cue(start, max(start, segment["end"]), one_line(text[cut:]), speaker)
+    yield Cue(start, max(start, end), one_line(text[cut:]), speaker)
 
 
 def _as_paragraphs(cues: list[Cue]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from pydiar.errors import InputError
 from pydiar.evaluation.metrics import score
 from pydiar.io.audio import open_audio
 from pydiar.io.features import read_features
-from pydiar.transcripts.attribution import attribute
+from pydiar.words.attribution import attribute
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.errors.PydiarWarning")
 

@@ -99,7 +99,7 @@ def test_a_sound_store_serves_every_use(store):
 
 
 def test_turns_are_not_unpacked_past_the_limit(store, monkeypatch):
-    monkeypatch.setattr(validation, "_MOST_TURN_BYTES", 10_000)
+    monkeypatch.setattr(validation, "MOST_UNPACKED_BYTES", 10_000)
     execute(store, "UPDATE recordings SET turns = ?", [zlib.compress(b" " * 10**7 + b"[[],null]")])
     tracemalloc.start()
     with pytest.raises(pydiar.PydiarError, match="damaged, in its turns"):

@@ -7,6 +7,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -71,6 +72,7 @@ class History(RuleBasedStateMachine):
         self.digests = {}  # By recording.
         self.names = {}  # By id.
         self.pins = {}  # By recording and cluster.
+        self.words, self.erased = {}, set()  # The first by recording.
         self.forgotten, self.seen, self.retired, self.returned = set(), set(), set(), set()
 
     def teardown(self):
@@ -113,12 +115,14 @@ class History(RuleBasedStateMachine):
         self.digests, self.returned = digests, self.returned | given
 
     def drop(self, recordings):
+        self.erased.update(*(self.words.pop(name, ()) for name in recordings))
         self.returned -= {self.digests.pop(name) for name in recordings}
         self.pins = {key: one for key, one in self.pins.items() if key[0] not in recordings}
 
     @initialize(cast=casts)
     def begin(self, cast):
         self.link([self.record("a.wav", cast)])
+        self.keep_words(0)
 
     @rule(file=files, cast=casts, replace=st.booleans(), relink=st.booleans())
     def add(self, file, cast, replace, relink):
@@ -160,9 +164,22 @@ class History(RuleBasedStateMachine):
         present = set(self.store[name].speakers)
         self.store.remove(name)
         self.drop([name])
+        content = (self.store.folder / database.FILE).read_bytes()
+        # FTS5 stores only the end of a term that starts like the one before it.
+        assert not [word for word in self.erased if word[-6:].encode() in content]
         remaining = self.people()
         assert all(one in remaining or name in present for one, name in self.names.items())
         self.names = {one: name for one, name in self.names.items() if one in remaining}
+
+    @precondition(lambda self: self.digests)
+    @rule(number=picks)
+    def keep_words(self, number):
+        name, self.takes = self.pick(self.digests, number), self.takes + 1
+        said = [f"w{zlib.crc32(f'{self.takes} {n}'.encode()):08x}" for n in range(12)]
+        words = [{"word": w, "start": n / 4, "end": n / 4 + 0.2} for n, w in enumerate(said)]
+        pydiar.attribute({"words": words}, self.store, recording=name, keep=True)
+        self.erased.update(self.words.get(name, ()))
+        self.words[name] = said
 
     @rule(without_missing=st.booleans())
     def recompute(self, without_missing):
@@ -253,6 +270,18 @@ class History(RuleBasedStateMachine):
         self.retired, self.seen = self.retired | (self.seen - ids), ids
         for key, person in self.pins.items():
             assert key in [one[:2] for one in self.store.people.show(person)]
+
+    @invariant()
+    def words_are_found_under_whoever_speaks_then(self):
+        for name, one in self.store.archive().items():
+            words = self.store.transcript(name).words
+            assert [word.text for word in words] == self.words.get(name, [])
+            for start, end, text, speaker in words:
+                (hit,) = self.store.search(text, person=speaker)
+                assert (hit.recording, hit.person) == (name, speaker)
+                during = [turn.speaker for turn in one if turn.start <= start and end <= turn.end]
+                assert during in ([], [speaker])
+        assert not any(self.store.search(word) for word in sorted(self.erased)[:5])
 
     @invariant()
     def the_file_is_consistent(self):

@@ -1,5 +1,6 @@
 """Puts speakers on the segments and words of a transcript."""
 
+import logging
 import re
 import warnings
 from collections.abc import Iterable
@@ -10,13 +11,16 @@ from typing import Any
 
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.files import PathLike, read_text
-from pydiar.results.types import Turns
-from pydiar.transcripts import clock, whisper
+from pydiar.results.types import Diarization, Turns
+from pydiar.transcripts import whisper
 from pydiar.transcripts.labelling import label
-from pydiar.transcripts.pairing import paired
 from pydiar.transcripts.segments import Entry
 from pydiar.transcripts.subtitles import Subtitles
 from pydiar.transcripts.transcript import Transcript
+from pydiar.words import clock
+from pydiar.words.pairing import paired
+
+_log = logging.getLogger(__name__)
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _STRAY_IN_A_WORD = re.compile(f"[A-Za-z]{_STRAY_BYTE.pattern}|{_STRAY_BYTE.pattern}[A-Za-z]")
@@ -28,6 +32,7 @@ def attribute(
     *,
     recording: str | None = None,
     offset: float | None = None,
+    keep: bool = False,
 ) -> Transcript:
     """Gives each segment and word to whoever talks most during it, or else nearest to it.
 
@@ -37,17 +42,20 @@ def attribute(
         recording: The id of the transcript's recording. By default its file name tells.
         offset: Seconds to add to the transcript's times. By default, the time at which a video's
             sound starts, if the transcript counts from there.
+        keep: Whether to put the words in the store, in place of any that the recording has.
 
     Returns:
         The transcript with speakers, on the recording's clock.
 
     Raises:
-        InputError: The transcript cannot be read, or its recording or its clock cannot be told.
+        InputError: The transcript cannot be read, or its recording or its clock cannot be told;
+            or `keep` is asked of turns that are no store.
     """
     path = Path(transcript) if isinstance(transcript, str | OsPath) else None
     name = "the transcript" if path is None else str(transcript)
     if offset is not None and not isfinite(offset):
         raise InputError(f"the offset must be a number of seconds, not {offset}")
+    folder = store_of(turns) if keep else None
     text = None if path is None else read_text(path, keep_stray_bytes=True)
     one = paired(path, turns, recording)
     document, subtitles = _read(transcript, text, name, one.speakers)
@@ -58,8 +66,27 @@ def attribute(
     if far := sum("speaker" not in segment for segment in document["segments"]):
         message = f"{name}: {far} of {len(document['segments'])} segments lie far from any turn"
         warnings.warn(f"{message}, and have no speaker", PydiarWarning, stacklevel=2)
+    if folder:
+        _keep(folder, one, document)
     inputs = one.made_from if path is None else (path.absolute(), *one.made_from)
     return Transcript(document, one.recording or None, offset, inputs, subtitles)
+
+
+def store_of(turns: Turns) -> Path:
+    if not (isinstance(turns, str | OsPath) and Path(turns).is_dir()):
+        raise InputError("only a store can keep words; `pydiar link --store` makes one")
+    return Path(turns).absolute()
+
+
+def _keep(folder: Path, one: Diarization, document: Entry) -> None:
+    from pydiar.store import database, records, words
+
+    with database.writing(folder) as db:
+        (recording,) = records.require(db, one.recording)
+        replaces = words.exist(db, recording)
+        words.save(db, recording, records.load_turns(db, recording).turns, document["segments"])
+    if replaces:
+        _log.info("%s: the transcript takes the place of its stored words", one.recording)
 
 
 def _read(

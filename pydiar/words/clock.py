@@ -14,8 +14,8 @@ from pydiar.errors import InputError
 from pydiar.io.folders import VIDEO_SUFFIXES
 from pydiar.results.types import Diarization
 from pydiar.transcripts.labelling import label, seconds_in_silence
-from pydiar.transcripts.pairing import audio_beside
 from pydiar.transcripts.segments import Entry, flat_words, is_timed
+from pydiar.words.pairing import audio_beside
 
 _log = logging.getLogger(__name__)
 

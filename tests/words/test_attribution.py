@@ -12,7 +12,7 @@ from pydiar.cli import main
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.results.types import Archive, Diarization
-from pydiar.transcripts.attribution import attribute
+from pydiar.words.attribution import attribute
 
 TALK = Diarization("talk", (Turn(0, 2, "Ann"), Turn(2.2, 6, "Bo"), Turn(8, 10, "Ann")))
 WORDS = [

@@ -1,0 +1,1 @@
+"""Gives recordings their words: from transcripts, or from a recogniser."""
