@@ -1,5 +1,8 @@
 """Diarizations of people who are only directions in a space, so no test needs a model."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 
 from pydiar import Diarization, Turn
@@ -34,6 +37,13 @@ def season(episodes, people, cast=4):
         meeting(f"e{index:05}", rng.choice(people, cast, replace=False).tolist())
         for index in range(episodes)
     ]
+
+
+def contents(store):
+    """Every row that a correction may change."""
+    tables = "people", "recordings", "clusters", "voiceprints", "apart"
+    with closing(sqlite3.connect(store.folder / "store.sqlite")) as db:
+        return {name: db.execute(f"SELECT * FROM {name} ORDER BY 1").fetchall() for name in tables}
 
 
 def speakers(archive):

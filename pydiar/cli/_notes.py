@@ -8,12 +8,13 @@ from contextlib import contextmanager
 
 class _Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Note: {record.getMessage()}", file=sys.stderr, flush=True)
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
 @contextmanager
-def shown_notes() -> Iterator[None]:
+def shown_notes(prefix: str = "Note: ") -> Iterator[None]:
     logger, printer = logging.getLogger("pydiar"), _Printer()
+    printer.setFormatter(logging.Formatter(f"{prefix}%(message)s"))
     level = logger.level
     logger.addHandler(printer)
     logger.setLevel(logging.INFO)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pydiar.cli import _options
+from pydiar.cli._confirm import confirm, yes
+from pydiar.cli._notes import shown_notes
 from pydiar.cli._options import embedding
 from pydiar.cli._table import print_table
 
@@ -17,11 +19,13 @@ _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group("people")
-def command() -> None:
+@click.pass_context
+def command(context: click.Context) -> None:
     """List, name, find and correct the people in a store.
 
-    A PERSON is an id, such as P3, or a name.
+    A PERSON is an id, such as P3, or a name. `pydiar store undo` takes a correction back.
     """
+    context.with_resource(shown_notes(prefix=""))
 
 
 @command.command("list")
@@ -117,6 +121,15 @@ def merge(person: str, others: tuple[str, ...], store: str) -> None:
     _people(store).merge(person, *others)
 
 
+@command.command()
+@click.argument("person")
+@click.argument("other", metavar="PERSON")
+@_options.store
+def apart(person: str, other: str, store: str) -> None:
+    """Record that two people differ, so that they are never linked."""
+    _people(store).apart(person, other)
+
+
 def _stretch(
     _context: click.Context, _option: click.Parameter, text: str | None
 ) -> tuple[float, ...] | None:
@@ -152,9 +165,12 @@ def assign(
 @command.command()
 @click.argument("person")
 @_options.store
-def forget(person: str, store: str) -> None:
+@yes
+def forget(person: str, store: str, yes: bool) -> None:
     """Erase a person's embeddings and name for good. Their turns stay."""
+    confirm(f"Erase the voice and the name of {person}?", yes)
     _people(store).forget(person)
+    click.echo(f"Forgot {person}.", err=True)
 
 
 def _people(store: str, **options: Any) -> "People":

@@ -6,6 +6,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from sqlite3 import Connection
@@ -28,6 +29,11 @@ _UNWRITABLE = {
     sqlite3.SQLITE_IOERR,
 }
 _copying = Lock()
+_patience_s: ContextVar[float] = ContextVar("patience")
+
+
+class Busy(PydiarError):
+    """Another process holds the store for longer than this one waits."""
 
 
 class _Interruptible(Connection):
@@ -45,7 +51,7 @@ class _Interruptible(Connection):
         super().close()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        deadline = time.monotonic() + _PATIENCE_S
+        deadline = time.monotonic() + _patience_s.get(_PATIENCE_S)
         while True:
             try:
                 self._cursors.add(cursor := super().execute(sql, parameters))
@@ -89,9 +95,19 @@ def writing(folder: Path) -> Iterator[Connection]:
         db.execute("COMMIT")
 
 
+@contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """For a lock, within this block and thread."""
+    token = _patience_s.set(seconds)
+    try:
+        yield
+    finally:
+        _patience_s.reset(token)
+
+
 def scrub(folder: Path) -> None:
     """Rewrites the file: deleting zeroes a row, but not copies left when its page was split."""
-    with _connected(folder) as db:
+    with waiting_at_most(_PATIENCE_S), _connected(folder) as db:
         db.execute("VACUUM")
 
 
@@ -103,6 +119,8 @@ def _connected(folder: Path, or_a_copy: bool = False) -> Iterator[Connection]:
         with closing(_opened(folder, or_a_copy)) as db:
             yield db
     except (sqlite3.DatabaseError, zlib.error) as error:
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
+            raise Busy(f"{folder}: the store is busy with another command; try again") from error
         raise PydiarError(f"{folder}: the store cannot be used ({error})") from error
     except UnicodeEncodeError as error:
         raise InputError(f"{error.object!r} is not valid text") from None

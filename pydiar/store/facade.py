@@ -15,14 +15,17 @@ from pydiar.pipelines.options import Options
 from pydiar.results.display import counted
 from pydiar.results.types import Archive, Diarization
 from pydiar.store import (
+    corrections,
     database,
     extraction,
+    history,
     identities,
     records,
     settings,
     words,
 )
 from pydiar.store.database import reading, writing
+from pydiar.store.history import Correction
 from pydiar.store.people import People
 from pydiar.store.queries import value
 from pydiar.store.search import Hit, search
@@ -132,7 +135,7 @@ class Store(Mapping[str, Diarization]):
     def remove(self, *recordings: str) -> None:
         """Erases recordings from the store's file, with their words and the people in no other.
 
-        Their audio files stay.
+        Their audio files stay. This cannot be undone, and their corrections leave the history.
 
         Args:
             *recordings: Ids, or the paths of their files.
@@ -142,10 +145,33 @@ class Store(Mapping[str, Diarization]):
         """
         with writing(self.folder) as db:
             found = (records.require(db, name, ("linked", "waiting")) for name in recordings)
-            people = records.delete(db, {number for numbers in found for number in numbers})
-            identities.erase_absent(db, people)
+            history.purge(db, gone := {number for numbers in found for number in numbers})
+            identities.erase_absent(db, records.delete(db, gone))
             words.purge(db)
         database.scrub(self.folder)
+
+    def history(self) -> list[Correction]:
+        """Lists the corrections that can be undone.
+
+        Returns:
+            The latest first.
+        """
+        with reading(self.folder) as db:
+            return history.corrections(db)
+
+    def undo(self, number: int | None = None) -> Correction:
+        """Takes back the latest correction. Recordings that were added since keep their ids.
+
+        Args:
+            number: That of the correction that you take to be the latest, as a safeguard.
+
+        Returns:
+            The correction that was undone.
+
+        Raises:
+            InputError: There is none, or the latest has another number.
+        """
+        return corrections.undo(self.folder, self.options, number)
 
     def recompute(
         self,

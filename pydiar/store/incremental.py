@@ -1,7 +1,6 @@
 """Gives ids to the recordings that wait for them, and changes no earlier one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from sqlite3 import Connection
 
 import numpy as np
@@ -16,8 +15,8 @@ from pydiar.linking.calibrated import (
     probability,
 )
 from pydiar.pipelines.pipeline import Pipeline
-from pydiar.results.types import Diarization
-from pydiar.store import centroids, embeddings, identities, records
+from pydiar.store import centroids, embeddings, history, identities, records
+from pydiar.store.apart import among_newcomers
 from pydiar.store.queries import value
 
 _CANDIDATES = 4
@@ -44,11 +43,12 @@ def link_waiting(db: Connection, pipeline: Pipeline) -> None:
     require_addable(db, pipeline)
     vectors = np.concatenate([one.embeddings for one in table])
     seconds = np.concatenate([one.seconds for one in table])
+    ids = [cluster for one in waiting for cluster in records.embedded_clusters(db, one)]
     if _has_centroids(db):
-        people, confidence = _join(db, pipeline, recordings, vectors, seconds)
+        apart = np.concatenate([pipeline.cannot_link(recordings), among_newcomers(db, ids)])
+        people, confidence = _join(db, pipeline, apart, vectors, seconds)
     else:
         people, confidence = _found(db, pipeline.link(recordings), vectors, seconds)
-    ids = [cluster for one in waiting for cluster in records.embedded_clusters(db, one)]
     db.executemany(
         "UPDATE clusters SET person = ?, confidence = ? WHERE id = ?",
         zip(people.tolist(), confidence.tolist(), ids, strict=True),
@@ -64,6 +64,7 @@ def admit_waiting(db: Connection) -> None:
     # Only now do replaced recordings go, so that their people were there to be matched.
     for old in (replaced := records.replaced(db)):
         records.pass_on_words(db, old)
+    history.purge(db, replaced)
     records.delete(db, replaced)
     db.execute("UPDATE recordings SET state = 'linked' WHERE state = 'waiting'")
 
@@ -84,14 +85,14 @@ def _found(db: Connection, links: Links, vectors: Floats, seconds: Floats) -> Li
 def _join(
     db: Connection,
     pipeline: Pipeline,
-    recordings: Sequence[Diarization],
+    apart: Ints,
     vectors: Floats,
     seconds: Floats,
 ) -> Links:
     """Links the newcomers among themselves, then each group of them to the likeliest person."""
     options = pipeline.settings.linking
     calibration, known = embeddings.adapted_calibration(db), identities.count(db)
-    apart, evidence = pipeline.cannot_link(recordings), calibration.evidence(seconds)
+    evidence = calibration.evidence(seconds)
     # Linking sees only the newcomers, and must be as wary as if it saw the known people too.
     wary = needed_log_ratio(options.threshold, known + len(vectors))
     odds = np.exp(wary - needed_log_ratio(0.5, len(vectors)))

@@ -27,6 +27,7 @@ from pydiar.store import (
     digests,
     embeddings,
     extraction,
+    history,
     identities,
     records,
     settings,
@@ -71,7 +72,10 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class People:
-    """Wherever a person is asked for, their id or their name will do."""
+    """Wherever a person is asked for, their id or their name will do.
+
+    Each correction logs what it changed, and `Store.undo` takes it back.
+    """
 
     folder: Path
     options: Options
@@ -109,21 +113,23 @@ class People:
                 for name, recording, label, talk, confidence in rows
             ]
 
-    def name(self, person: str, name: str | None) -> None:
+    def name(self, person: str, name: str | None) -> str:
         """Gives a person a name, which results show in place of the id.
 
         Args:
             person: An id or a name.
             name: The new name. An empty one takes the name away.
 
+        Returns:
+            A sentence on what changed.
+
         Raises:
             InputError: Someone else has that name, or it looks like an id.
         """
-        with writing(self.folder) as db:
-            number = identities.require_remembered(db, person)
-            identities.set_name(db, number, name)
-            if identities.name_of(db, number) is None:
-                identities.erase_absent(db, [number])
+        with history.correcting(self.folder) as entry:
+            number = identities.require_remembered(entry.db, person)
+            entry.text = corrections.rename(entry.db, number, name)
+        return entry.text
 
     def enroll(self, name: str, sample: AudioSource, *, rate: float | None = None) -> str:
         """Learns a voice from a sample of one person alone.
@@ -152,8 +158,8 @@ class People:
         with reading(self.folder) as db:
             settings.require_fit(db, pipeline)
         described = settings.copied_into(self.folder, pipeline)
-        with writing(self.folder) as db:
-            settings.remember(db, pipeline, described)
+        with history.correcting(self.folder) as entry:
+            settings.remember(db := entry.db, pipeline, described)
             if identities.look_up(db, name):
                 person = identities.require_remembered(db, name)
             else:
@@ -163,6 +169,7 @@ class People:
             recording = records.insert(db, "sample", None, digest, {}, one)
             corrections.assign(db, records.clusters(db, recording), person)
             records.delete(db, earlier)
+            entry.text = f"Enrolled a sample of {corrections.described(db, person)}."
         return person_id(person)
 
     def find(
@@ -208,23 +215,49 @@ class People:
             found[key] = match._replace(seconds=match.seconds + seconds)
         return sorted(found.values(), key=lambda match: -match.seconds)
 
-    def merge(self, person: str, *others: str) -> None:
+    def merge(self, person: str, *others: str) -> str:
         """Makes several people one.
 
         Args:
             person: The one whose id stays.
             *others: Those who are that person too. Their ids are never used again.
 
+        Returns:
+            A sentence on what changed.
+
         Raises:
             InputError: One is unknown or forgotten, or more than one has a name.
         """
-        with writing(self.folder) as db:
+        with history.correcting(self.folder) as entry:
             kept, *gone = dict.fromkeys(
-                identities.require_remembered(db, p) for p in (person, *others)
+                identities.require_remembered(entry.db, p) for p in (person, *others)
             )
             if not gone:
                 raise InputError("a merge needs two different people")
-            corrections.merge(db, kept, gone)
+            entry.text = corrections.merge(entry.db, kept, gone)
+        return entry.text
+
+    def apart(self, person: str, other: str) -> str:
+        """Records that two people differ. Adding, relinking and reviewing then keep them apart.
+
+        Args:
+            person: An id or a name.
+            other: The same, of someone else.
+
+        Returns:
+            A sentence on what changed.
+
+        Raises:
+            InputError: One is unknown or forgotten, or both are the same person.
+        """
+        with history.correcting(self.folder) as entry:
+            one, two = (identities.require_remembered(entry.db, p) for p in (person, other))
+            if one == two:
+                raise InputError(
+                    f"{person} and {other} are one person; `pydiar people assign` splits a person"
+                )
+            entry.text = corrections.keep_apart(entry.db, one, two)
+        return entry.text
 
     def assign(
         self,
@@ -251,21 +284,18 @@ class People:
         if speaker is None and time is None:
             raise InputError("say which speaker or which stretch of time to assign")
         pipeline = None if time is None else self._pipeline_for(recording)
-        with writing(self.folder) as db:
-            number = records.require(db, recording)[0]
+        with history.correcting(self.folder) as entry:
+            number = records.require(db := entry.db, recording)[0]
             clusters = corrections.chosen_clusters(db, number, speaker)
             is_new = person.casefold() == identities.NEW
-            target = (
-                identities.new_person(db) if is_new else identities.require_remembered(db, person)
-            )
-            if time is None:
-                corrections.assign(db, clusters, target)
-            else:
-                corrections.assign_stretch(db, pipeline, number, clusters, time, target)
+            known = None if is_new else identities.require_remembered(db, person)
+            target, entry.text = corrections.give(db, pipeline, number, clusters, time, known)
         return person_id(target)
 
     def forget(self, person: str) -> None:
         """Erases their embeddings, samples and name from the store's file. Their turns stay.
+
+        This cannot be undone, and the corrections that concern them leave the history.
 
         Args:
             person: An id or a name.

@@ -1,7 +1,7 @@
 """Single values, and the named facts about a store."""
 
 import json
-from sqlite3 import Connection
+from sqlite3 import Connection, Cursor
 from typing import Any
 
 from pydiar.store.validation import from_json, require
@@ -10,6 +10,13 @@ from pydiar.store.validation import from_json, require
 def value(db: Connection, query: str, *parameters: object) -> Any:
     """The first column of the first row, if there is one."""
     return next(db.execute(query, parameters), [None])[0]
+
+
+def unchecked(db: Connection, query: str, *parameters: object) -> Cursor:
+    """Rows whose values the caller only copies, or checks all at once."""
+    cursor = db.execute(query, parameters)
+    cursor.row_factory = None
+    return cursor
 
 
 def fact(db: Connection, name: str) -> str:

@@ -1,8 +1,9 @@
 """Clusters a whole store again, and keeps its names, its corrections and the ids that it can."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 from sqlite3 import Connection
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydiar._utils.arrays import Ints
 from pydiar.linking.collection import cannot_link, speakers_of
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.types import Change, Diarization
-from pydiar.store import identities, recipes, records
+from pydiar.store import apart, identities, recipes, records
 from pydiar.store.records import Cluster
 
 
@@ -30,10 +31,10 @@ def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
                 clusters.append(cluster)
     # Until it has a person, a cluster is a new one, apart from those that `_people` makes.
     clusters = [one._replace(person=one.person or -len(clusters) - one.id) for one in clusters]
-    apart = _cannot_link(db, pipeline, ids, recordings)
-    links = pipeline.link(recordings, apart)
+    barred = _cannot_link(db, pipeline, ids, recordings, clusters)
+    links = pipeline.link(recordings, barred)
     people = _people(clusters, links.labels.tolist(), identities.guarded(db))
-    _undo_clashes(people, clusters, apart)
+    _undo_clashes(people, clusters, barred, apart.pairs(db))
 
     fresh = {person: identities.new_person(db) for person in dict.fromkeys(people) if person < 0}
     changes, touched = [], set()
@@ -56,10 +57,17 @@ def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
 
 
 def _cannot_link(
-    db: Connection, pipeline: Pipeline, ids: Sequence[int], recordings: Sequence[Diarization]
+    db: Connection,
+    pipeline: Pipeline,
+    ids: Sequence[int],
+    recordings: Sequence[Diarization],
+    clusters: Sequence[Cluster],
 ) -> Ints:
     """A recording that was stored with a number of speakers keeps that number."""
     pairs, first = [pipeline.cannot_link(recordings)], 0
+    people, talk = [one.person for one in clusters], [one.talk for one in clusters]
+    if len(marked := apart.cannot_link(db, people, talk)):
+        pairs.append(marked)
     for recording, one in zip(ids, recordings, strict=True):
         if (recipes.stored(db, recording).get("speakers") or [1])[0] > 1:
             pairs.append(first + cannot_link([one], all_distinct=True))
@@ -98,15 +106,27 @@ def _people(clusters: Sequence[Cluster], groups: Sequence[int], guarded: Set[int
     ]
 
 
-def _undo_clashes(people: list[int], clusters: Sequence[Cluster], apart: Ints) -> None:
-    """A cluster does not move to a person who, by a correction, talks at the same time."""
-    pairs = apart.tolist()
-    while moved := [
-        index
-        for pair in pairs
-        if people[pair[0]] == people[pair[1]]
-        for index in pair
-        if people[index] != clusters[index].person
-    ]:
+def _undo_clashes(
+    people: list[int], clusters: Sequence[Cluster], barred: Ints, marked: Set[tuple[int, int]]
+) -> None:
+    """No cluster moves to a person who talks at the same time, or whom the user marked as another.
+
+    The linker's groups alone do not ensure that: pinned clusters stay where they are.
+    """
+    pairs = barred.tolist()
+    members: defaultdict[int, list[int]] = defaultdict(list)
+    for index, cluster in enumerate(clusters):
+        members[cluster.person].append(index)
+
+    def clashing() -> Iterator[int]:
+        for one, other in pairs:
+            if people[one] == people[other]:
+                yield from (one, other)
+        now = {old: {old, *(people[i] for i in members[old])} for old in {*chain(*marked)}}
+        for one, other in marked:
+            if shared := now[one] & now[other]:
+                yield from (i for i in members[one] + members[other] if people[i] in shared)
+
+    while moved := [index for index in clashing() if people[index] != clusters[index].person]:
         for index in moved:
             people[index] = clusters[index].person

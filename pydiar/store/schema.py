@@ -40,6 +40,22 @@ CREATE TABLE voiceprints (
 CREATE TABLE pools (block INTEGER PRIMARY KEY, people INTEGER NOT NULL, rows BLOB NOT NULL)
 """,
     2: f"""
+CREATE TABLE apart (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    UNIQUE (person, other)
+);
+CREATE INDEX apart_by_other ON apart (other);
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, text TEXT NOT NULL,
+    space TEXT NOT NULL, changed TEXT NOT NULL, mentioned TEXT NOT NULL
+);
+CREATE TABLE overwritten (
+    correction INTEGER NOT NULL REFERENCES corrections ON DELETE CASCADE,
+    source TEXT NOT NULL, key INTEGER NOT NULL, field TEXT, value
+);
+CREATE INDEX overwritten_by_correction ON overwritten (correction);
 ALTER TABLE files ADD COLUMN content TEXT;
 CREATE INDEX files_by_content ON files (content);
 CREATE INDEX files_by_digest ON files (digest);

@@ -16,12 +16,13 @@ def test_from_an_archive_to_a_named_transcript(run, audio, truth, tmp_path):
     (tmp_path / "wednesday.json").write_text(json.dumps({"segments": segments}))
     assert "Host 1" in run("attribute wednesday.json index")
     assert "Host 1" in run("people find --store index wednesday.wav")
-    assert run("people enroll --store index 'Host 1' wednesday.wav") == "P1\n"
+    assert run("people enroll --store index 'Host 1' wednesday.wav").startswith("P1\nEnr")
     run("store recompute --store index")
 
 
 def test_corrections(run, store):
-    assert run("people assign --store index a new --time '0:30 - 1:05.5'") == "P5\n"
+    said = "Moved 0:30-1:06 of a from P1, P2 to a new person, P5."
+    assert run("people assign --store index a new --time '0:30 - 1:05.5'") == f"P5\n{said}\n"
     assert store["a"].turns[1] == (30, 65.5, "P5")
     assert run("people show --store index P5").splitlines()[1].split()[:2] == ["a", "S3"]
     run("people merge --store index P3 P4")

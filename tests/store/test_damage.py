@@ -28,6 +28,10 @@ ANYWHERE = [None, -1, 0, 77, 2**62, 1e999, "", "text", b"", b"\0" * 7]
 ARRAYS = [np.full(n, x, "<f4").tobytes() for n, x in [(3, 1), (256, np.nan), (256, 1e30), (256, 0)]]
 IN_COLUMN = {
     **dict.fromkeys(["vector", "factors", "counts", "rows"], ARRAYS),
+    "changed": ["3", "[[]]"],
+    "field": ["name", "id = 1; --"],
+    "source": ["people", "voiceprints", "facts"],
+    "time": [1e14],
     "label": ["S9", "S1; rm x"],
     "json": ["[]", "3", '{"threshold": "a"}', '{"threshold": 7.5}', '{"distance": "x"}'],
     "recipe": ["[]", '{"speakers": 2}', '{"speakers": ["a"]}', '{"audio_track": []}'],
@@ -43,6 +47,7 @@ IN_COLUMN = {
     ],
 }
 TABLES = "facts", "recordings", "people", "clusters", "voiceprints", "pools"
+HISTORY = "apart", "corrections", "overwritten"
 
 
 def execute(store, *statement):
@@ -72,9 +77,21 @@ def uses(store):
     ]
 
 
-@pytest.mark.parametrize("table", TABLES)
+def uses_of_history(store):
+    return [
+        lambda: pydiar.link(store=store, relink=True),
+        lambda: store.people.forget("P2"),
+        lambda: [store.undo() for _ in store.history()],
+        store.archive,
+    ]
+
+
+@pytest.mark.parametrize("table", TABLES + HISTORY)
 def test_any_value_in_any_column(store, tmp_path, monkeypatch, table):
     monkeypatch.setattr("os.fsync", lambda _: None)
+    if table in HISTORY:
+        store.people.merge("P3", "P4")
+        store.people.apart("P1", "P3")
     pristine, tried = shutil.copy(store.folder / "store.sqlite", tmp_path), 0
     names = [row[1] for row in execute(store, f"PRAGMA table_info({table})")]
     first = f"{names[0]} = (SELECT min({names[0]}) FROM {table})"
@@ -86,7 +103,7 @@ def test_any_value_in_any_column(store, tmp_path, monkeypatch, table):
             except sqlite3.IntegrityError:
                 continue
             tried += 1
-            for use in uses(store):
+            for use in (uses_of_history if table in HISTORY else uses)(store):
                 with contextlib.suppress(pydiar.PydiarError):
                     use()
     assert tried >= 10

@@ -4,11 +4,13 @@ The files are real, but a stand-in diarizes them: the level of each second names
 """
 
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
 import zlib
 from contextlib import closing
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from made_up import WIDTH, turns, voice
+from made_up import WIDTH, contents, turns, voice
 
 import pydiar
 from pydiar import Diarization, InputError, Store, Turn
@@ -33,7 +35,7 @@ from pydiar.core.timeline import joined
 from pydiar.io.identity import stamp_of
 from pydiar.io.tracks import sound_of
 from pydiar.pipelines.pipeline import Pipeline
-from pydiar.store import centroids, database, incremental
+from pydiar.store import apart, centroids, database, incremental
 
 RATE = 4000
 casts = st.lists(st.integers(1, 5), max_size=3)
@@ -63,6 +65,24 @@ class Killed(BaseException):
     pass
 
 
+def correction(method):
+    """Notes how the rule changed what is expected, and the store before and after it."""
+
+    @wraps(method)
+    def noted(self, **arguments):
+        expected, before = [dict(one) for one in self.expectations()], contents(self.store)
+        method(self, **arguments)
+        self.drop_absent_pairs()
+        if (after := contents(self.store)) != before:
+            earlier = [
+                {key: old.get(key) for key in {*old, *new} if old.get(key) != new.get(key)}
+                for old, new in zip(expected, self.expectations(), strict=True)
+            ]
+            self.corrections[self.store.history()[0].number] = earlier, before, after
+
+    return noted
+
+
 class History(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -73,6 +93,8 @@ class History(RuleBasedStateMachine):
         self.names = {}  # By id.
         self.pins = {}  # By recording and cluster.
         self.words, self.erased = {}, set()  # The first by recording.
+        self.pairs = {}  # Of people who are apart.
+        self.corrections = {}  # By number.
         self.forgotten, self.seen, self.retired, self.returned = set(), set(), set(), set()
 
     def teardown(self):
@@ -94,6 +116,20 @@ class History(RuleBasedStateMachine):
     def remembered(self):
         return self.people() - self.forgotten
 
+    def expectations(self):
+        return self.names, self.pins, self.pairs
+
+    def drop_absent_pairs(self):
+        present = self.remembered()
+        self.pairs = {pair: True for pair in self.pairs if pair <= present}
+
+    def drop_final_corrections(self):
+        left = {one.number for one in self.store.history()}
+        self.corrections = {n: one for n, one in self.corrections.items() if n in left}
+
+    def owners(self):
+        return {one[:2]: who for who in self.people() for one in self.store.people.show(who)}
+
     def audio(self):
         return sorted(
             path for path in self.folder.rglob("[abm]*.*") if path.suffix in (".wav", ".flac")
@@ -101,12 +137,21 @@ class History(RuleBasedStateMachine):
 
     def link(self, paths, **options):
         before = turns(self.store) if self.takes > 1 else {}
+        owners = self.owners() if self.pairs else {}
         added = pydiar.link(paths, store=self.store, only_new=True, jobs=1, **options)
         now = self.store.archive()
         digests = {name: one.sound.digest for name, one in now.items()}
         replaced = {name for name in self.digests if digests[name] != self.digests[name]}
         assert len(replaced) <= options.get("replace", 0)
         self.drop(replaced)
+        after = self.owners()
+        for pair in self.pairs:
+            kept = [key for key in owners if key[0] not in replaced]
+            one, other = ({after[key] for key in kept if owners[key] == who} for who in pair)
+            assert one.isdisjoint(other)
+        if replaced:
+            self.drop_final_corrections()
+            self.drop_absent_pairs()
         if not options.get("relink"):
             assert all(now[name].turns == before[name] for name in before.keys() - replaced)
         given = {sound_of(path).digest for path in paths if not added.failures}
@@ -170,6 +215,9 @@ class History(RuleBasedStateMachine):
         remaining = self.people()
         assert all(one in remaining or name in present for one, name in self.names.items())
         self.names = {one: name for one, name in self.names.items() if one in remaining}
+        self.drop_final_corrections()
+        self.drop_absent_pairs()
+        assert not any(f" of {name} " in one.text for one in self.store.history())
 
     @precondition(lambda self: self.digests)
     @rule(number=picks)
@@ -192,6 +240,7 @@ class History(RuleBasedStateMachine):
 
     @precondition(lambda self: self.remembered())
     @rule(number=picks, name=names | st.just(""))
+    @correction
     def name(self, number, name):
         person = self.pick(self.remembered(), number)
         if any(name == taken and one != person for one, taken in self.names.items()):
@@ -202,6 +251,7 @@ class History(RuleBasedStateMachine):
             self.names = {one: n for one, n in (self.names | {person: name}).items() if n}
 
     @rule(name=names, who=st.integers(1, 5))
+    @correction
     def enroll(self, name, who):
         sample = self.record(f"sample{self.takes}.wav", [who])
         person = self.store.people.enroll(name, sample)
@@ -217,6 +267,7 @@ class History(RuleBasedStateMachine):
 
     @precondition(lambda self: len(self.remembered()) > 1)
     @rule(first=picks, second=picks)
+    @correction
     def merge(self, first, second):
         kept = self.pick(self.remembered(), first)
         gone = self.pick(self.remembered() - {kept}, second)
@@ -229,16 +280,46 @@ class History(RuleBasedStateMachine):
         self.pins |= dict.fromkeys(theirs, kept)
         if gone in self.names:
             self.names[kept] = self.names.pop(gone)
+        pairs = (frozenset(kept if one == gone else one for one in pair) for pair in self.pairs)
+        self.pairs = {pair: True for pair in pairs if len(pair) == 2}
+
+    @precondition(lambda self: len(self.remembered()) > 1)
+    @rule(first=picks, second=picks)
+    @correction
+    def apart(self, first, second):
+        one = self.pick(self.remembered(), first)
+        other = self.pick(self.remembered() - {one}, second)
+        self.store.people.apart(one, other)
+        self.pairs[frozenset([one, other])] = True
+
+    @precondition(lambda self: self.corrections)
+    @rule(steps=st.integers(1, 3))
+    def undo(self, steps):
+        for number in sorted(self.corrections, reverse=True)[:steps]:
+            earlier, before, after = self.corrections.pop(number)
+            untouched_since = contents(self.store) == after
+            assert Store(self.store.folder).undo().number == number
+            assert not untouched_since or contents(self.store) == before
+            for expected, values in zip(self.expectations(), earlier, strict=True):
+                expected.update(values)
+                for key in (key for key in values if values[key] is None):
+                    del expected[key]
+            self.retired -= {f"P{person[0]}" for person in before["people"]}
+        self.drop_absent_pairs()
 
     @precondition(lambda self: any(self.store.values()))
     @rule(which=picks, to=st.just(None) | picks, stretch=st.booleans())
+    @correction
     def assign(self, which, to, stretch):
         everywhere = [one for person in self.people() for one in self.store.people.show(person)]
         recording, cluster, _, _, spoken = self.pick(everywhere, which)
         person = self.pick(self.remembered(), to) if to and self.remembered() else "new"
         time = (spoken[0].start, spoken[0].start + spoken[0].duration / 2) if stretch else None
         before = speech(self.store[recording])
+        donor, is_new = self.owners()[recording, cluster], person == "new"
         person = self.store.people.assign(recording, person, speaker=cluster, time=time)
+        if is_new:
+            self.pairs[frozenset([donor, person])] = True
         assert speech(self.store[recording]) == before
         if time:
             shown = self.store.people.show(person)
@@ -251,7 +332,10 @@ class History(RuleBasedStateMachine):
         person = self.pick(self.people(), number)
         self.store.people.forget(person)
         self.forgotten.add(person)
-        self.names.pop(person, None)
+        traces = "|".join(filter(None, [person, self.names.pop(person, None)]))
+        self.drop_final_corrections()
+        self.drop_absent_pairs()
+        assert not any(re.search(rf"\b({traces})\b", one.text) for one in self.store.history())
 
     @rule()
     def report_and_export(self):
@@ -282,6 +366,12 @@ class History(RuleBasedStateMachine):
                 during = [turn.speaker for turn in one if turn.start <= start and end <= turn.end]
                 assert during in ([], [speaker])
         assert not any(self.store.search(word) for word in sorted(self.erased)[:5])
+
+    @invariant()
+    def corrections_and_pairs_are_kept(self):
+        assert [one.number for one in self.store.history()] == sorted(self.corrections)[::-1]
+        with database.reading(self.store.folder) as db:
+            assert {frozenset([f"P{a}", f"P{b}"]) for a, b in apart.pairs(db)} == {*self.pairs}
 
     @invariant()
     def the_file_is_consistent(self):
