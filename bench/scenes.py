@@ -1,28 +1,28 @@
-"""Small multichannel corpora in which position helps, misleads or says nothing.
+"""Small multichannel sets in which position helps, misleads or says nothing.
 
-    python bench/scenes.py OUT [SCENE...] [--seed N]
-
-Each scene becomes OUT/SCENE/{audio, ref.rttm, all.uem}, as with make_meetings.py, which does the
-casting, speaking and recording. `ring` also gets its geometry, in delays.json.
+Each scene becomes OUT/SCENE/{audio, ref.rttm}, from the material of `python -m bench.corpora`.
+`ring` also gets its geometry, in delays.json.
 """
 
 import argparse
-import copy
-import importlib
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
 import pyroomacoustics as pra
 import soundfile
+from corpora import rooms
+from corpora.acting import Actor, cast, perform
+from corpora.speaking import draw
+from corpora.turn_taking import pick_excerpt, read_patterns
+from corpora.voices import audio_files, find_voices, read_audio
 from scipy import signal
 
-SHARED = Path(__file__).parents[2] / "shared"
-sys.path.append(str(SHARED / "tools"))
-meetings = importlib.import_module("make_meetings")
+from pydiar.core.timeline import SAMPLE_RATE as RATE
+from pydiar.io.rttm import rttm_lines
+from pydiar.results.display import talk_times
 
-RATE, SECONDS, RECORDINGS, VOICES = meetings.RATE, 240, 4, 14
+SECONDS, RECORDINGS, VOICES = 240, 4, 14
 
 
 def around(angles, reach, height=0.0):
@@ -40,16 +40,11 @@ def seats(count, rng):
 
 def in_room(voices, places, microphones, rng):
     size = rng.uniform([4.5, 4, 2.5], [8, 6, 3.2])
-    absorption, order = pra.inverse_sabine(rng.uniform(0.3, 0.6), size)
-    room = pra.ShoeBox(size, fs=RATE, materials=pra.Material(absorption), max_order=min(order, 30))
+    rt60_s = rng.uniform(0.3, 0.6)
     table = np.append(size[:2] / 2 + rng.uniform(-0.3, 0.3, 2), 0.8)
-    for place in [*(table + places), size * rng.uniform(0.1, 0.25, 3)]:
-        room.add_source(place)
-    room.add_microphone_array((table + microphones).T)
-    room.compute_rir()
-    responses = [[response.astype(np.float32) for response in row] for row in room.rir]
-    colour = meetings.microphone_response(rng)
-    return meetings.record(voices, responses, colour, rng.uniform(15, 28), rng)
+    sources = [*(table + places), size * rng.uniform(0.1, 0.25, 3)]
+    responses = rooms.shoebox(size, rt60_s, sources, table + microphones)
+    return rooms.record(voices, responses, rooms.microphone_response(rng), rng.uniform(15, 28), rng)
 
 
 def in_parts(voice, parts):
@@ -114,26 +109,51 @@ def panned(voices, rng):
     audio = np.stack(voices, axis=1) @ around(angles, 1)[:, :2]
     tails = 0.006 * rng.standard_normal((4000, 2)) * np.exp(-np.arange(4000) / 800)[:, None]
     audio += signal.oaconvolve(sum(voices)[:, None], tails, axes=0)[: len(audio)]
-    audio += 0.01 * rng.standard_normal(audio.shape)
-    return audio / np.abs(audio).max() * 0.9, None
+    return with_hiss(audio, rng), None
 
 
-def effects(voices, rng):
+def loudspeaker(voices, rng):
+    """A call without headphones: the far end returns in the near microphone, 40 to 500 ms late."""
+    response = 0.05 * rng.standard_normal(4000) * np.exp(-np.arange(4000) / 800)
+    response[0] = 1
+    response = np.pad(response / np.linalg.norm(response), (rng.integers(640, 8000), 0))
+    near, far = sum(voices[:-1]), voices[-1]
+    echo = 10 ** rng.uniform(-0.6, -0.15) * signal.oaconvolve(far, response)[: len(far)]
+    return with_hiss(np.stack([near + echo, far], axis=1), rng), None
+
+
+def effects(voices, rng, sounds):
     """Voices in the middle, while other sounds come and go on either side."""
     audio = np.repeat(sum(voices)[:, None], 2, axis=1)
-    sounds = sorted((SHARED / "noise").iterdir())
     for at in range(0, len(audio) - 10 * RATE, 20 * RATE):
-        sound = soundfile.read(rng.choice(sounds), 10 * RATE)[0]
+        sound = read_audio(rng.choice(sounds))[: 10 * RATE]
         gains = around(rng.uniform(0, np.pi / 2), rng.uniform(0.1, 0.4) / sound.std())[:2]
         audio[at : at + len(sound)] += np.outer(sound, gains)
-    audio += 0.01 * rng.standard_normal(audio.shape)
-    return audio / np.abs(audio).max() * 0.9, None
+    return with_hiss(audio, rng), None
 
 
+def film(voices, rng, sounds):
+    """5.1, with the dialogue in the centre and other sounds, about as loud, around it."""
+    audio = np.zeros((len(voices[0]), 6))
+    audio[:, 2] = sum(voices)
+    for at in range(0, len(audio), 10 * RATE):
+        sound = np.resize(read_audio(rng.choice(sounds)), 10 * RATE)
+        gains = rng.uniform(0.2, 1, 6) * [1, 1, 0.05, 0, 0.5, 0.5] / sound.std()
+        audio[at : at + len(sound)] += np.outer(sound, gains)
+    return with_hiss(audio, rng), None
+
+
+def with_hiss(audio, rng):
+    audio = audio + 0.01 * rng.standard_normal(audio.shape)
+    return audio / np.abs(audio).max() * 0.9
+
+
+WITH_SOUNDS = effects, film
 SCENES = {
-    **{s.__name__: s for s in (ring, swap, walk, behind, spaced, tracks, panned, effects)},
+    **{s.__name__: s for s in (ring, swap, walk, behind, spaced, tracks, panned, *WITH_SOUNDS)},
     "call": telephone,  # a party per channel
     "conference": telephone,  # all but one on the first channel
+    "loudspeaker": loudspeaker,
 }
 
 
@@ -147,30 +167,24 @@ def write_audio(audio, path, scene, rng):
         soundfile.write(path / f"{index}.flac", np.pad(track, (0, length - len(track))), RATE)
 
 
-def build(scene, out, voices, patterns, seed):
-    rng = np.random.default_rng([seed, *scene.encode()])
+def build(scene, out, voices, patterns, sounds, seed):
+    rng, actors = np.random.default_rng([seed, *scene.encode()]), [*map(Actor, voices)]
+    make, reference, geometry = SCENES[scene], {}, {}
     (out / "audio").mkdir(parents=True, exist_ok=True)
-    rttm, uem, geometry = [], [], {}
     for index in range(RECORDINGS):
         name = f"{scene}_{index:03d}"
-        excerpt = meetings.pick_excerpt(patterns, SECONDS, rng)
+        excerpt = pick_excerpt(patterns, SECONDS, rng)
         if scene == "call":
-            talk = meetings.talk_time(excerpt)
+            talk = talk_times(excerpt)
             excerpt = [turn for turn in excerpt if turn.speaker in sorted(talk, key=talk.get)[-2:]]
-        roles = meetings.cast(excerpt, voices, rng)
-        dry, spoken = meetings.perform(excerpt, roles, SECONDS * RATE, rng)
-        audio, arrivals = SCENES[scene](dry, rng)
+        roles = cast(excerpt, actors, rng)
+        dry, reference[name] = perform(excerpt, roles, SECONDS * RATE, rng)
+        audio, arrivals = make(dry, rng, sounds) if make in WITH_SOUNDS else make(dry, rng)
         write_audio(audio, out / "audio" / name, scene, rng)
         if arrivals is not None:
-            people = [voice.name for voice in roles.values()]
+            people = [actor.name for actor in roles.values()]
             geometry[name] = dict(zip(people, arrivals.tolist(), strict=True))
-        uem.append(f"{name} 1 0 {SECONDS}\n")
-        rttm += [
-            f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> {who} <NA> <NA>\n"
-            for start, end, who in spoken
-        ]
-    (out / "ref.rttm").write_text("".join(rttm))
-    (out / "all.uem").write_text("".join(uem))
+    (out / "ref.rttm").write_text("".join(rttm_lines(reference)), "utf-8")
     if geometry:
         (out / "delays.json").write_text(json.dumps(geometry))
 
@@ -179,14 +193,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=", ".join(SCENES))
+    parser.add_argument("--voices", type=Path, nargs="+", required=True, metavar="FOLDER")
+    parser.add_argument("--ami", type=Path, required=True, help="RTTM turns of meetings")
+    parser.add_argument("--noise", type=Path, required=True, help="a folder, mono at 16 kHz")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    folders = sorted((SHARED / "voices" / "dev").iterdir())
-    chosen = np.random.default_rng(args.seed).choice(folders, VOICES, replace=False)
-    voices = [meetings.Voice(folder) for folder in chosen]
-    patterns = meetings.read_patterns(SHARED / "turns" / "ami.rttm")
+    voices = draw(find_voices(args.voices), VOICES, np.random.default_rng(args.seed))
+    patterns, sounds = read_patterns(args.ami), audio_files(args.noise)
     for scene in args.scenes or SCENES:
-        build(scene, args.out / scene, [copy.copy(voice) for voice in voices], patterns, args.seed)
+        build(scene, args.out / scene, voices, patterns, sounds, args.seed)
 
 
 if __name__ == "__main__":

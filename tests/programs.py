@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, modes or names")
+
 
 def require(name):
     if not (path := shutil.which(name)):

@@ -40,7 +40,7 @@ class EchoConfig:
     decay_db_per_frame: float = 1.2
     gain_quantile: float = 0.4
     """Of the level differences. It lies below those of double talk."""
-    margin_db: float = 10.0
+    margin_db: float = 12.0
     """A band so far above the predicted echo is the channel's own."""
 
 

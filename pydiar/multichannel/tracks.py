@@ -92,13 +92,14 @@ def diarize_tracks(
     nats = one_track, float(np.clip(advantage, least, most))
     leading = recluster(jfa, config.reclustering, mfcc, observed, similarity, nats, speakers)
 
-    # A second speaker on a track is crosstalk, unless it is one of that track's own.
+    # A second speaker on a track is crosstalk, unless they are its own and no other track talks.
     second = renamed(seconds, observed, leading)
     steps = np.zeros((len(tracks), leading.max() + 1))
     np.add.at(steps, (locations, leading), 1)
+    is_own = (steps.argmax(axis=0)[second] == locations) & (talking.sum(axis=0)[times] == 1)
     labels = np.full((len(tracks), 2, talking.shape[1]), -1, np.int16)
     labels[locations, 0, times] = leading
-    labels[locations, 1, times] = np.where(steps.argmax(axis=0)[second] == locations, second, -1)
+    labels[locations, 1, times] = np.where(is_own, second, -1)
     return labels
 
 

@@ -12,11 +12,14 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from programs import posix_only
 
 import pydiar
 from pydiar.io.audio import open_audio
 from pydiar.io.rttm import read_rttm
 from pydiar.pipelines import inputs
+
+pytestmark = posix_only
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

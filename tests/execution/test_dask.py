@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from click.testing import CliRunner
+from programs import posix_only
 
 from pydiar.cli import main
 from pydiar.errors import PydiarError
@@ -63,6 +64,7 @@ def address(dask, tmp_path):
     pytest.fail("the scheduler did not start")
 
 
+@posix_only
 def test_a_killed_worker_costs_nothing_but_time(dask, address, tmp_path):
     worker = "worker", address, "--no-nanny", "--nthreads", "1"
     (tmp_path / "doom.py").write_text(DIE_IN_SECOND_TASK)

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 import corpus_work
 import numpy as np
 import pytest
+from programs import posix_only
 
 from pydiar._utils.blas import blas_threads
 from pydiar.errors import InputError, PydiarWarning
@@ -83,6 +84,7 @@ def test_jobs_bounds_the_threads_and_uses_them():
     assert (len(set(results.values())), failures) == (3, {})
 
 
+@posix_only
 def test_ctrl_c_keeps_what_finished_and_starts_no_more():
     release, started, finished = threading.Event(), [], []
 
@@ -100,6 +102,7 @@ def test_ctrl_c_keeps_what_finished_and_starts_no_more():
     assert len(started) <= 3
 
 
+@posix_only
 def test_leaving_early_ends_the_processes(capfd, compressed):
     tasks = {"a": 0, **dict.fromkeys("bcdefghijkl", 600)}
     outcomes = each_finished(corpus_work.sleep, tasks, jobs=2, audio=compressed)

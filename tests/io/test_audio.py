@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-from programs import ffmpeg
+from programs import ffmpeg, posix_only
 from signals import RATE, lag, sweep
 
 from pydiar.errors import InputError, PydiarWarning
@@ -320,6 +320,7 @@ def test_bad_samples_and_limits(source, rate, cause):
         open_audio(source, rate)
 
 
+@posix_only
 def test_odd_names_are_only_names(tmp_path, original, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for suffix in "aiff", "flac":

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from programs import posix_only
 
 import pydiar
 from pydiar import Archive, Diarization, Turn
@@ -43,6 +44,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert path.read_text() == TURN
 
 
+@posix_only
 def test_links_and_permissions_survive(tmp_path):
     path, link = tmp_path / "a.rttm", tmp_path / "link.rttm"
     path.touch(0o600)
@@ -52,6 +54,7 @@ def test_links_and_permissions_survive(tmp_path):
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
 
 
+@posix_only
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)

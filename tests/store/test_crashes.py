@@ -13,9 +13,12 @@ import numpy as np
 import pytest
 import soundfile
 from made_up import turns
+from programs import posix_only
 
 import pydiar
 from pydiar.store import settings
+
+pytestmark = posix_only
 
 # Forks a writer for each line it reads, so that no kill is spent on Python's start.
 FORKER = """

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 from made_up import speakers, turns
-from programs import ffmpeg
+from programs import ffmpeg, posix_only
 
 import pydiar
 from pydiar import InputError, PydiarWarning, Store
@@ -72,6 +72,7 @@ def test_another_file_of_the_same_name_replaces_nothing(named, audio, tmp_path):
     ]
 
 
+@posix_only
 def test_unreadable_files_are_listed_and_lose_nothing(named, audio):
     before = turns(named)
     (audio / "monday.wav").write_text("no longer audio")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from made_up import meeting, season, speakers, turns
+from programs import posix_only
 
 import pydiar
 from pydiar import Diarization, InputError, PydiarError, Store
@@ -111,6 +112,7 @@ def test_bad_embeddings_leave_the_store_usable(store):
     assert list(pydiar.link(meeting("e", [1]), store=store)) == ["a", "b", "c", "e"]
 
 
+@posix_only
 def test_a_store_is_private(store):
     assert stat.S_IMODE(store.folder.stat().st_mode) == 0o700
     assert [stat.S_IMODE(file.stat().st_mode) for file in store.folder.iterdir()] == [0o600]

@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from made_up import meeting, turns
+from programs import posix_only
 
 import pydiar
 from pydiar import PydiarError, PydiarWarning, Store
@@ -60,6 +61,7 @@ def test_the_threshold_of_the_whole_store_is_remembered(tmp_path):
     assert steps == [0.9, 0.9, 0.9, 0.7, None]
 
 
+@posix_only
 def test_a_store_outlives_its_models_file_and_its_own_folder(audio, other_model, tmp_path, run):
     first = pydiar.link(audio / "monday.wav", store="s", model=other_model)["monday"]
     other_model.write_text("trained again")
