@@ -170,7 +170,7 @@ def test_damage_late_in_a_flac_file_repeats_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
-@pytest.mark.parametrize("channels", [1, 2, 6])
+@pytest.mark.parametrize("channels", [1, 2, 4, 6, 8])
 def test_flac_is_exact(tmp_path, subtype, channels):
     path = tmp_path / "a.flac"
     soundfile.write(path, np.outer(sweep(17), np.linspace(1, -0.5, channels)), RATE, subtype)
