@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pydiar.errors import PydiarWarning as PydiarWarning
     from pydiar.evaluation.metrics import Score as Score
     from pydiar.evaluation.metrics import score as score
+    from pydiar.export.transcripts import export_transcripts as export_transcripts
     from pydiar.fitting.jfa import train as train
     from pydiar.fitting.streams import tune as tune
     from pydiar.reporting import report as report
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from pydiar.results.types import Diarization as Diarization
     from pydiar.store import Store as Store
     from pydiar.words.attribution import attribute as attribute
+    from pydiar.words.folders import attribute_all as attribute_all
+    from pydiar.words.transcription import transcribe as transcribe
 
 # Python started in a clone finds this folder first, and the compiled kernels in the installed one.
 __path__ = extend_path(__path__, __name__)
@@ -33,6 +36,9 @@ __path__ = extend_path(__path__, __name__)
 _MODULES = {
     "api": ("Interrupted", "diarize", "diarize_all", "link"),
     "words.attribution": ("attribute",),
+    "words.folders": ("attribute_all",),
+    "words.transcription": ("transcribe",),
+    "export.transcripts": ("export_transcripts",),
     "embedding.external": ("with_embeddings",),
     "errors": ("InputError", "PydiarError", "PydiarWarning"),
     "clustering.hierarchy": ("cluster", "linkage"),

@@ -1,9 +1,15 @@
 import os
+from functools import lru_cache
 
 import pytest
 import tiny_onnx
+from fake_whisper import FakeWhisper
+from programs import skip_outside_ci
 
+from pydiar.errors import PydiarError
+from pydiar.models import whisper
 from pydiar.pipelines import neural
+from pydiar.words import engine
 
 
 @pytest.fixture
@@ -19,3 +25,19 @@ def campplus():
     if "PYDIAR_EMBEDDER" not in os.environ:
         pytest.skip("set PYDIAR_EMBEDDER to CAM++ in ONNX")
     return os.environ["PYDIAR_EMBEDDER"]
+
+
+@pytest.fixture(scope="session")
+def tiny_whisper():
+    """The folder of OpenAI's smallest model, downloaded and converted as for a user."""
+    try:
+        return whisper.folder_of("openai/whisper-tiny")
+    except PydiarError as error:
+        skip_outside_ci(f"a real Whisper model ({error})")
+
+
+@pytest.fixture
+def fake_whisper(monkeypatch):
+    fake = FakeWhisper()
+    monkeypatch.setattr(engine, "_load", lru_cache(lambda *_: fake))
+    return fake

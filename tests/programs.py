@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,9 +12,19 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals,
 
 def require(name):
     if not (path := shutil.which(name)):
-        assert not os.environ.get("CI"), f"CI must run the tests that need {name}"
-        pytest.skip(f"needs the {name} command")
+        skip_outside_ci(f"the {name} command")
     return path
+
+
+def require_package(name):
+    """One that .ci/run installs, and that is too heavy for the test extra."""
+    if find_spec(name) is None:
+        skip_outside_ci(f"the {name} package")
+
+
+def skip_outside_ci(what):
+    assert not os.environ.get("CI"), f"CI must run the tests that need {what}"
+    pytest.skip(f"needs {what}")
 
 
 def ffmpeg(*arguments):

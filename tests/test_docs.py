@@ -69,7 +69,7 @@ def files(tmp_path_factory, samples):
     whisper = json.dumps({"segments": [{"start": 1, "end": 4, "text": "Good morning."}]})
     texts = {
         **dict.fromkeys(["ref.rttm", "labelled.rttm"], reference),
-        **dict.fromkeys(["monday.json", "episode51.json"], whisper),
+        **dict.fromkeys(["monday.json", "episode51.json", "subtitles/tuesday.json"], whisper),
         "AMI-diarization-setup/lists/test.meetings.txt": "ES1\n",
         "AMI-diarization-setup/only_words/rttms/test/ES1.rttm": reference.replace("monday", "ES1"),
         "AMI-diarization-setup/uems/test/ES1.uem": "ES1 1 0.000 20.000",
@@ -101,7 +101,7 @@ def variables(samples):
 
 
 @pytest.fixture
-def offline(tmp_path, monkeypatch):
+def offline(tmp_path, monkeypatch, fake_whisper):
     """Stand-ins for the downloaded networks and for a cluster."""
     monkeypatch.setattr(neural, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
     monkeypatch.setattr(neural, "EMBEDDER", tiny_onnx.embedder(tmp_path / "embedder.onnx"))
@@ -124,10 +124,29 @@ def test_examples_run_without_a_complaint(page, files, variables, tmp_path, monk
                 pytest.skip("the rest of this page needs a POSIX shell")
             subprocess.run(["bash", "-euc", code], check=True)
         for line in COMMAND.findall(code):
-            words = [SMALLER.get(word, word) for word in shlex.split(line, comments=True)]
-            result = CliRunner().invoke(main, words, catch_exceptions=False)
-            assert result.exit_code == 0, f"pydiar {line}\n{result.stderr}"
-            assert "Warning" not in result.stderr, f"pydiar {line}"
+            run(line)
+
+
+def run(line):
+    words = [SMALLER.get(word, word) for word in shlex.split(line, comments=True)]
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert result.exit_code == 0, f"pydiar {line}\n{result.stderr}"
+    assert "Warning" not in result.stderr, f"pydiar {line}"
+    return result.stdout
+
+
+def test_the_readme_leads_from_a_folder_to_named_words(files, tiny_whisper, tmp_path, monkeypatch):
+    """With a real Whisper model, though a smaller one than the default."""
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
+    monkeypatch.setattr("pydiar.models.whisper.DEFAULT", "openai/whisper-tiny")
+    blocks = BLOCK.findall((ROOT / "README.md").read_text("utf-8"))
+    (example,) = (code for _, code in blocks if "pydiar transcribe" in code)
+    assert all(line.startswith("pydiar ") for line in example.splitlines())
+    printed = {line.split()[0]: run(line) for line in COMMAND.findall(example)}
+    hit = r"monday \[0:0[01]\] Ada Lovelace: The old orchard behind the library .*\n"
+    assert re.fullmatch(hit, printed["search"])
+    ((recording, start, end, *_),) = pydiar.Store("index").search("budget")
+    assert recording == "tuesday" and 9 < start < 13 < end < 17.5
 
 
 @each_page

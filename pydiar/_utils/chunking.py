@@ -44,3 +44,15 @@ def chunks(blocks: Iterable[Floats], size: int, margin: int, unit: int) -> Itera
         rest = held[..., start:filled][..., : last.shape[-1]]
         last[..., : rest.shape[-1]] = rest
         yield Chunk(last, margin, length)
+
+
+def stretches(blocks: Iterable[Floats], spans: Iterable[tuple[int, int]]) -> Iterator[Floats]:
+    """The samples of spans that are in order and apart. The end of the audio cuts them short."""
+    source, block, position = iter(blocks), np.empty(0, np.float32), 0
+    for start, end in spans:
+        parts = [block[max(start - position, 0) : end - position]]
+        while position + len(block) < end and (following := next(source, None)) is not None:
+            position, block = position + len(block), following
+            if start < position + len(block):
+                parts.append(block[max(start - position, 0) : end - position])
+        yield np.concatenate(parts)

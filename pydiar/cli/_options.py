@@ -73,6 +73,10 @@ jobs = click.option(
     callback=_bound_blas,
     help="The most threads to use.  [default: every usable core]",
 )
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+transcript_format = click.option(
+    "--format", metavar="NAME", help="json, srt, vtt, txt, md or docx.  [default: txt]"
+)
 audio_track = click.option(
     "--audio-track",
     type=int,
@@ -119,7 +123,7 @@ _DIARIZING = (
     *_MODEL,
     *STREAM_OPTIONS,
     jobs,
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    scheduler,
 )
 
 

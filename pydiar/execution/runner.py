@@ -43,6 +43,7 @@ def each_finished(
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
+    stage: str = "Recordings",
 ) -> Iterator[Outcome[Result]]:
     """Calls `function(recording, task)` for each task, and yields the outcomes as they finish.
 
@@ -61,11 +62,11 @@ def each_finished(
     else:
         outcomes = _on_threads(attempt, tasks, workers)
     with blas_threads(1), progress_bar(progress) as report, closing(outcomes):
-        report("Recordings", 0, len(tasks))
+        report(stage, 0, len(tasks))
         for done, outcome in enumerate(outcomes, 1):
             for message in outcome.warnings:
                 warnings.warn(message, PydiarWarning, stacklevel=2)
-            report("Recordings", done, len(tasks))
+            report(stage, done, len(tasks))
             yield outcome
 
 

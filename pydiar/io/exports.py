@@ -104,8 +104,12 @@ def _known(format: str) -> str:
 
 def _is_folder(path: PathLike, format: str) -> bool:
     if format in _OF_RECORDINGS:
-        return Path(path).is_dir() or not (Path(path).suffix or Path(path).exists())
+        return names_a_folder(path)
     return format == "kaldi"
+
+
+def names_a_folder(path: PathLike) -> bool:
+    return Path(path).is_dir() or not (Path(path).suffix or Path(path).exists())
 
 
 def _check_one_file(name: PathLike, format: str, recordings: int) -> None:
@@ -121,9 +125,13 @@ def _holds_something(path: Path) -> bool:
 
 
 def _file_names(recordings: Collection[str], format: str) -> list[str]:
+    return file_names(recordings, _OF_RECORDINGS[format][0])
+
+
+def file_names(recordings: Collection[str], suffix: str) -> list[str]:
     """Distinct even on a file system that ignores letter case."""
     stems = distinct(recordings, _file_stem, str.casefold)
-    return [stems[recording] + _OF_RECORDINGS[format][0] for recording in recordings]
+    return [stems[recording] + suffix for recording in recordings]
 
 
 def _file_stem(recording: str) -> str:

@@ -39,7 +39,7 @@ def find_recordings(inputs: PathLike | Iterable[PathLike], tracks: bool = False)
         path = Path(given)
         if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where this says no.
             recordings.add(path.parent.resolve() / path.name)
-        elif found := list(_audio_under(path)):
+        elif found := [file for file in files_under(path) if _is_audio(file.name)]:
             recordings.update(map(_meeting_of, found) if tracks else found)
         else:
             raise InputError(f"{given}: holds no audio or video files")
@@ -57,7 +57,9 @@ def track_files(recording: Path) -> list[Path]:
     raise InputError(f"{recording}: holds no audio or video files")
 
 
-def _audio_under(top: Path) -> Iterator[Path]:
+def files_under(top: Path) -> Iterator[Path]:
+    """To any depth, but for hidden ones."""
+
     def unreadable(error: OSError) -> None:
         message = f"{error.filename}: cannot be searched ({error.strerror})"
         warnings.warn(message, PydiarWarning, stacklevel=2)
@@ -71,7 +73,7 @@ def _audio_under(top: Path) -> Iterator[Path]:
         seen.add(real)
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         for name in files:
-            if _is_audio(name):
+            if not name.startswith("."):
                 yield real / name
 
 

@@ -18,6 +18,9 @@ from pydiar.io.limits import MAX_TEXT_BYTES
 
 Kind: TypeAlias = Literal["turns", "transcript", "audio", "plot", "model", "weights", "report"]
 
+DOCX_COMMENT = "A transcript from pydiar"
+"""Of the ZIP file, which a word processor drops as it saves."""
+
 _ATTRIBUTE = "user.pydiar"
 _TIME = r"\d+\.\d{3}"
 _UTTERANCE = r"[^ \n]+-\d{6}"
@@ -52,7 +55,9 @@ _LAYOUTS: dict[Kind, tuple[str, ...]] = {
         _lines(r"[^ \n]+ \d+\.\d+"),
     ),
     "transcript": (
-        _lines(r"\[\d+:[\d:]+\] .*"),
+        _lines(r"(?:\n?== .* ==|\[\d+:[\d:]+\] .*)"),
+        r"(?:# .*\n\n|\\\[\d+:[\d:]+\\\] .*\n\n)++\Z",
+        rf"(?s:PK.*){DOCX_COMMENT}\Z",
         r'(?=\{.*+\n\Z).*"speaker": "(?!SPEAKER_)',
         r"WEBVTT(?s:(?!.*</v>).*?)\n<v (?!Speaker\d)",
         # In SubRip the first two cues, or the only one, have a speaker.

@@ -41,10 +41,15 @@ def source_of(given: PathLike) -> Path | HubFile:
     if path.exists():
         return path.absolute()
     named = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?<!\.onnx)(?:/(.+\.onnx))?", str(given))
-    # A mistyped path must not be sent to the hub.
-    if named is None or not isinstance(given, str) or Path(path.parts[0]).exists():
+    if named is None or not (isinstance(given, str) and is_hub_name(named[1])):
         raise InputError(f"{given}: is no file or folder, nor a hub name such as OWNER/NAME")
     return HubFile(named[1], named[2])
+
+
+def is_hub_name(given: PathLike) -> bool:
+    """Whether it is like OWNER/NAME. A mistyped path must not be sent to the hub."""
+    named = isinstance(given, str) and re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", given)
+    return bool(named and not Path(named[1]).exists())
 
 
 def fetch(source: Path | HubFile) -> Path:

@@ -11,16 +11,15 @@ from pydiar._utils.arrays import Floats
 from pydiar.errors import InputError, PydiarError
 
 
-def extra(name: str) -> Any:
-    """One of the extra's libraries, told first to send no telemetry."""
+def extra(name: str, of: str = "neural", user: str = "the neural preset") -> Any:
+    """One of an extra's libraries, told first to send no telemetry."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         return import_module(name)
     except ImportError as error:
         raise PydiarError(
-            f"the neural preset needs its extra ({error});"
-            ' in the pydiar checkout, run: pip install ".[neural]"'
+            f'{user} needs its extra ({error}); in the pydiar checkout, run: pip install ".[{of}]"'
         ) from None
 
 

@@ -165,6 +165,15 @@ class Archive(Mapping[str, Diarization]):
         return display.people_html(list(self.values()), len(self.failures))
 
 
+class Batch(NamedTuple):
+    """What came of a job over many recordings."""
+
+    done: list[str]
+    """The ids of those that this run finished."""
+    failures: dict[str, str]
+    """Why each of the others could not be done."""
+
+
 Turns: TypeAlias = PathLike | Diarization | Mapping[str, Iterable[tuple[float, float, str]]]
 """An RTTM path, a Diarization, an Archive, or (start, end, speaker) by recording."""
 

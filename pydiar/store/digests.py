@@ -112,6 +112,13 @@ def audio_of(db: Connection, recording: int) -> Path | None:
     return None
 
 
+def require_audio(db: Connection, recording: int) -> Path:
+    if path := audio_of(db, recording):
+        return path
+    name = value(db, "SELECT name FROM recordings WHERE id = ?", recording)
+    raise InputError(f"{name}: its audio is gone or changed; if it was moved, link it again")
+
+
 def _remembered(db: Connection, path: Path) -> Seen | None:
     query = "SELECT stamp, content, digest FROM files WHERE path = ?"
     return next(map(Seen._make, db.execute(query, (os.fsencode(path),))), None)

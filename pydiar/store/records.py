@@ -169,6 +169,15 @@ def require(db: Connection, name: str, states: Sequence[str] = ("linked",)) -> l
     raise InputError(f"the store has no recording {name!r}; see `pydiar store list`")
 
 
+def chosen(db: Connection, names: Iterable[str]) -> dict[str, int]:
+    """By id and in that order: the recordings that a user named, or else all."""
+    wanted = {
+        n for name in ([names] if isinstance(names, str) else names) for n in require(db, name)
+    }
+    rows = db.execute("SELECT name, id FROM recordings WHERE state = 'linked' ORDER BY name")
+    return {name: number for name, number in rows if number in wanted or not wanted}
+
+
 def clusters(db: Connection, recording: int) -> list[Cluster]:
     rows = db.execute(
         "SELECT clusters.id, label, talk, person, coalesce(confidence, 1) AS confidence, pinned,"

@@ -67,6 +67,10 @@ CREATE TABLE transcripts (
     recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
     recogniser TEXT, segments BLOB NOT NULL
 );
+CREATE TABLE transcript_parts (
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    digest TEXT NOT NULL, segments BLOB NOT NULL, PRIMARY KEY (recording, digest)
+);
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, recording INTEGER NOT NULL REFERENCES recordings,
     speaker TEXT, start REAL NOT NULL, end REAL NOT NULL, text TEXT NOT NULL

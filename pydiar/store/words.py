@@ -34,14 +34,34 @@ def save(
     recogniser: str | None = None,
 ) -> None:
     """In place of any that it had. `turns` are under the labels of its clusters."""
-    stored = sorted(map(_compact, segments), key=lambda segment: segment[0])
-    text = json.dumps(stored, separators=(",", ":"), ensure_ascii=False).encode()
-    if len(text) > validation.MOST_UNPACKED_BYTES or not all(map(_is_segment, stored)):
-        most = f"{validation.MOST_UNPACKED_BYTES >> 20} MiB of words within {2 * MAX_HOURS} hours"
-        raise InputError(f"a store holds, of one recording, up to {most}")
     query = "REPLACE INTO transcripts VALUES (?, ?, ?)"
-    db.execute(query, (recording, recogniser, zlib.compress(text)))
+    db.execute(query, (recording, recogniser, _packed(segments)))
+    db.execute("DELETE FROM transcript_parts WHERE recording = ?", (recording,))
     index(db, recording, turns)
+
+
+def save_part(db: Connection, recording: int, digest: str, segments: Iterable[Entry]) -> None:
+    """Of a recording that is still being transcribed. The digest names the work that made it."""
+    query = "REPLACE INTO transcript_parts VALUES (?, ?, ?)"
+    db.execute(query, (recording, digest, _packed(segments)))
+
+
+def saved_parts(db: Connection, recording: int) -> set[str]:
+    rows = db.execute("SELECT digest FROM transcript_parts WHERE recording = ?", (recording,))
+    return {digest for (digest,) in rows}
+
+
+def load_part(db: Connection, recording: int, digest: str) -> list[Entry]:
+    query = "SELECT segments FROM transcript_parts WHERE recording = ? AND digest = ?"
+    return _unpacked(value(db, query, recording, digest))
+
+
+def recogniser_of(db: Connection, recording: int) -> str | None:
+    """None if its words came from a transcript."""
+    found: str | None = value(
+        db, "SELECT recogniser FROM transcripts WHERE recording = ?", recording
+    )
+    return found
 
 
 def exist(db: Connection, recording: int) -> bool:
@@ -49,21 +69,18 @@ def exist(db: Connection, recording: int) -> bool:
     return bool(value(db, "SELECT 1 FROM transcripts WHERE recording = ?", recording))
 
 
+def untranscribed(db: Connection) -> int:
+    """How many recordings have no words."""
+    query = "SELECT count(*) FROM recordings WHERE state = 'linked' AND id NOT IN"
+    return int(value(db, f"{query} (SELECT recording FROM transcripts)"))
+
+
 def load(
     db: Connection, recording: int, turns: Iterable[Turn], start: float = 0, end: float = inf
 ) -> list[Entry]:
     """The segments that reach into that stretch, with the speakers of those turns."""
     packed = value(db, "SELECT segments FROM transcripts WHERE recording = ?", recording)
-    if packed is None:
-        return []
-    stored = validation.from_json(validation.unpacked(packed), "words")
-    validation.require(type(stored) is list and all(map(_is_segment, stored)), "words")
-    segments = [
-        {"start": first, "end": last, "text": text}
-        | ({"words": [{"word": w, "start": a, "end": b} for a, b, w in words]} if words else {})
-        for first, last, text, words in stored
-        if first < end and (start < last or start == first)
-    ]
+    segments = [] if packed is None else _unpacked(packed, start, end)
     label({"segments": segments}, turns)
     return segments
 
@@ -108,6 +125,26 @@ def _passages(cues: Iterable[Cue]) -> Iterator[Cue]:
 
 def _joined(run: Sequence[Cue]) -> Cue:
     return run[0]._replace(end=max(cue.end for cue in run), text=join(cue.text for cue in run))
+
+
+def _packed(segments: Iterable[Entry]) -> bytes:
+    stored = sorted(map(_compact, segments), key=lambda segment: segment[0])
+    text = json.dumps(stored, separators=(",", ":"), ensure_ascii=False).encode()
+    if len(text) > validation.MOST_UNPACKED_BYTES or not all(map(_is_segment, stored)):
+        most = f"{validation.MOST_UNPACKED_BYTES >> 20} MiB of words within {2 * MAX_HOURS} hours"
+        raise InputError(f"a store holds, of one recording, up to {most}")
+    return zlib.compress(text)
+
+
+def _unpacked(packed: bytes, start: float = 0, end: float = inf) -> list[Entry]:
+    stored = validation.from_json(validation.unpacked(packed), "words")
+    validation.require(type(stored) is list and all(map(_is_segment, stored)), "words")
+    return [
+        {"start": first, "end": last, "text": text}
+        | ({"words": [{"word": w, "start": a, "end": b} for a, b, w in words]} if words else {})
+        for first, last, text, words in stored
+        if first < end and (start < last or start == first)
+    ]
 
 
 def _compact(segment: Entry) -> list[Any]:

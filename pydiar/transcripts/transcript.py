@@ -3,19 +3,18 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike
 from pydiar.io.output import write_text
-from pydiar.results.display import clock
+from pydiar.transcripts.documents import as_lines, as_markdown, write_docx
 from pydiar.transcripts.segments import Entry, is_timed, spelling
 from pydiar.transcripts.subtitles import Cue, Subtitles, as_srt, as_vtt
 from pydiar.transcripts.text import join, one_line, word_starts
 
-_FORMATS = ("json", "srt", "vtt", "txt")
+FORMATS = ("json", "srt", "vtt", "txt", "md", "docx")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,23 +55,25 @@ class Transcript:
         """The transcript as the text of a file.
 
         Args:
-            format: "json", "srt", "vtt" or "txt".
+            format: "json", "srt", "vtt", "txt" or "md".
 
         Returns:
             The text. Subtitles in their own format keep their styles and notes, unless their cues
             had to be joined or cut.
 
         Raises:
-            InputError: There is no such format.
+            InputError: There is no such format of text.
         """
-        format, original = transcript_format(None, format), self._subtitles
+        format, original = transcript_format(None, format, as_text=True), self._subtitles
+        if format == "md":
+            return "".join(as_markdown([(self.recording, self)]))
         if format == "json":
             return json.dumps(self.document, ensure_ascii=False, default=_plain_number) + "\n"
         if original and original.format == format and original.one_per_cue:
             cues = [cue for segment in self.segments for cue in _cues(segment)]
             if len(cues) == len(self.segments):
                 return original.with_speakers([cue.speaker for cue in cues], self.offset)
-        render = {"srt": as_srt, "vtt": as_vtt, "txt": _as_paragraphs}[format]
+        render = {"srt": as_srt, "vtt": as_vtt, "txt": as_lines}[format]
         return "".join(render(list(self)))
 
     def write(self, path: PathLike, format: str | None = None) -> None:
@@ -80,19 +81,24 @@ class Transcript:
 
         Args:
             path: Where to write. Its suffix picks the format.
-            format: "json", "srt", "vtt" or "txt", whatever the suffix.
+            format: "json", "srt", "vtt", "txt", "md" or "docx", whatever the suffix.
 
         Raises:
             InputError: The path cannot be written, is one of the inputs, or holds something other
                 than an earlier transcript from pydiar.
         """
-        write_text(path, [self.to_text(transcript_format(path, format))], "transcript", self.inputs)
+        if (format := transcript_format(path, format)) == "docx":
+            write_docx(path, [(self.recording, self)], self.inputs)
+        else:
+            write_text(path, [self.to_text(format)], "transcript", self.inputs)
 
 
-def transcript_format(path: PathLike | None, format: str | None) -> str:
+def transcript_format(path: PathLike | None, format: str | None, as_text: bool = False) -> str:
     format = format or Path(path or "").suffix[1:].lower() or "txt"
-    if format not in _FORMATS:
-        raise InputError(f"a transcript is written as {', '.join(_FORMATS)}, not as {format}")
+    if format not in FORMATS:
+        raise InputError(f"a transcript is written as {', '.join(FORMATS)}, not as {format}")
+    if as_text and format == "docx":
+        raise InputError("docx is not text; name a file to write it to")
     return format
 
 
@@ -115,13 +121,6 @@ def _cues(segment: Entry, each_word: bool = False) -> Iterator[Cue]:
                 start, cut = word["start"], found
             speaker, spoken_until = word.get("speaker"), word["end"]
     yield Cue(start, max(start, end), one_line(text[cut:]), speaker)
-
-
-def _as_paragraphs(cues: list[Cue]) -> Iterator[str]:
-    for speaker, run in groupby(cues, lambda cue: cue.speaker):
-        said = list(run)
-        label = "" if speaker is None else f"{one_line(speaker)}: "
-        yield f"[{clock(said[0].start)}] {label}{join(cue.text for cue in said)}\n"
 
 
 def _plain_number(value: Any) -> Any:

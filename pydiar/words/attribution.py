@@ -18,7 +18,7 @@ from pydiar.transcripts.segments import Entry
 from pydiar.transcripts.subtitles import Subtitles
 from pydiar.transcripts.transcript import Transcript
 from pydiar.words import clock
-from pydiar.words.pairing import paired
+from pydiar.words.pairing import Pairing
 
 _log = logging.getLogger(__name__)
 
@@ -51,23 +51,33 @@ def attribute(
         InputError: The transcript cannot be read, or its recording or its clock cannot be told;
             or `keep` is asked of turns that are no store.
     """
+    store = store_of(turns) if keep else None
+    return attributed(transcript, Pairing(turns), recording, offset, store)
+
+
+def attributed(
+    transcript: PathLike | Entry | list[Entry],
+    pairing: Pairing,
+    recording: str | None,
+    offset: float | None,
+    store: Path | None,
+) -> Transcript:
     path = Path(transcript) if isinstance(transcript, str | OsPath) else None
     name = "the transcript" if path is None else str(transcript)
     if offset is not None and not isfinite(offset):
         raise InputError(f"the offset must be a number of seconds, not {offset}")
-    folder = store_of(turns) if keep else None
     text = None if path is None else read_text(path, keep_stray_bytes=True)
-    one = paired(path, turns, recording)
+    one = pairing.paired(path, recording)
     document, subtitles = _read(transcript, text, name, one.speakers)
     if offset is None:
-        offset = clock.offset_of(document, subtitles is None, one, path)
+        offset = clock.offset_of(document, subtitles is None, one, path, pairing)
     clock.shift(document, offset)
     label(document, one.turns)
     if far := sum("speaker" not in segment for segment in document["segments"]):
         message = f"{name}: {far} of {len(document['segments'])} segments lie far from any turn"
         warnings.warn(f"{message}, and have no speaker", PydiarWarning, stacklevel=2)
-    if folder:
-        _keep(folder, one, document)
+    if store:
+        _keep(store, one, document)
     inputs = one.made_from if path is None else (path.absolute(), *one.made_from)
     return Transcript(document, one.recording or None, offset, inputs, subtitles)
 

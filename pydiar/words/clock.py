@@ -15,7 +15,7 @@ from pydiar.io.folders import VIDEO_SUFFIXES
 from pydiar.results.types import Diarization
 from pydiar.transcripts.labelling import label, seconds_in_silence
 from pydiar.transcripts.segments import Entry, flat_words, is_timed
-from pydiar.words.pairing import audio_beside
+from pydiar.words.pairing import Pairing
 
 _log = logging.getLogger(__name__)
 
@@ -26,12 +26,14 @@ _TELLING_SECONDS = 1.0
 """Of text in silence, by which one clock must beat the other."""
 
 
-def offset_of(document: Entry, recognised: bool, one: Diarization, path: Path | None) -> float:
+def offset_of(
+    document: Entry, recognised: bool, one: Diarization, path: Path | None, pairing: Pairing
+) -> float:
     """The start of the sound or zero, whichever leaves less of the text in silence.
 
     Where that does not tell, a `recognised` transcript counts from the first sample.
     """
-    late = round(_start_of_sound(one, path), 3)
+    late = round(_start_of_sound(one, path, pairing), 3)
     if late < _CODEC_DELAY_SECONDS or _SHIFTED in document or not document["segments"]:
         return 0.0
     starts, ends = np.array([[s["start"], s["end"]] for s in document["segments"]], float).T
@@ -65,12 +67,12 @@ def shift(document: Entry, seconds: float) -> None:
         document[_SHIFTED] = seconds
 
 
-def _start_of_sound(one: Diarization, transcript: Path | None) -> float:
+def _start_of_sound(one: Diarization, path: Path | None, pairing: Pairing) -> float:
     """RTTM names no file, so there the video beside the transcript tells."""
     if one.sound is not None:
         return one.sound.start
     with suppress(InputError):
-        for file in [one.source] if one.source else audio_beside(transcript) if transcript else []:
+        for file in [one.source] if one.source else pairing.audio_beside(path) if path else []:
             if file.suffix.lower() in VIDEO_SUFFIXES:
                 from pydiar.io.packets import first_sample_time
 

@@ -23,7 +23,10 @@ SEGMENTS = [{"start": 0, "end": 2, "text": "Hi."}, {"start": 2, "end": 4, "text"
 SRT = "1\n00:00:00,000 --> 00:00:02,000\nHi.\n\n2\n00:00:02,000 --> 00:00:04,000\nSo: ho.\n"
 WRITERS = {
     **dict.fromkeys(["a.rttm", "a.json", "a.csv", "a.txt", "a.TextGrid", "a.jsonl.gz"], ONE.write),
-    **dict.fromkeys(["b.json", "b.srt", "b.vtt", "b.txt"], pydiar.attribute(SEGMENTS, ONE).write),
+    **dict.fromkeys(
+        ["b.json", "b.srt", "b.vtt", "b.txt", "b.md", "b.docx"],
+        pydiar.attribute(SEGMENTS, ONE).write,
+    ),
     **dict.fromkeys(["a.wav", "a.flac"], lambda path: write_sound(path, [np.zeros(99)])),
     **dict.fromkeys(
         ["a.png", "a.svg", "a.pdf"], lambda p: write_figure(p, pydiar.plots.timeline(ONE))
@@ -111,6 +114,7 @@ def test_an_earlier_output_is_replaced_and_typed_text_is_not(tmp_path, name):
         ("b.srt", SRT.replace("Hi", "Note: hi").replace("So:", "So")),
         ("b.srt", SRT.replace("Hi", "[SPEAKER_00]: Hi")),
         ("b.vtt", "WEBVTT\n\n00:00.000 --> 00:02.000\n<v Ann Lee>Hi.</v>\n"),
+        ("b.md", "# Notes\n\nMine.\n"),
         ("a.toml", TURN),
     ],
 )

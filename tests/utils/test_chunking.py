@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pydiar._utils.chunking import chunks
+from pydiar._utils.chunking import chunks, stretches
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -20,3 +20,12 @@ def test_chunks_are_slices_of_the_padded_signal_however_it_arrives(seed):
 
 def test_no_blocks_are_no_chunks():
     assert not list(chunks([], 10, 2, 5))
+
+
+def test_stretches_are_slices_whatever_the_blocks():
+    rng, samples = np.random.default_rng(0), np.arange(100, dtype=np.float32)
+    for _ in range(50):
+        blocks = np.split(samples, np.sort(rng.integers(0, 100, 6)))
+        spans = np.sort(rng.integers(0, 120, 10)).reshape(-1, 2).tolist()
+        found = [part.tolist() for part in stretches(blocks, spans)]
+        assert found == [samples[start:end].tolist() for start, end in spans]

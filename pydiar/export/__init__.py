@@ -1,0 +1,1 @@
+"""What leaves a store as files: named transcripts, and clips."""
