@@ -5,6 +5,7 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pydiar.adapters.pyannote import PyannotePipeline as PyannotePipeline
     from pydiar.api import Interrupted as Interrupted
     from pydiar.api import diarize as diarize
     from pydiar.api import diarize_all as diarize_all
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pydiar.errors import PydiarWarning as PydiarWarning
     from pydiar.evaluation.metrics import Score as Score
     from pydiar.evaluation.metrics import score as score
+    from pydiar.export.clips import clips as clips
     from pydiar.export.transcripts import export_transcripts as export_transcripts
     from pydiar.fitting.jfa import train as train
     from pydiar.fitting.streams import tune as tune
@@ -38,6 +40,8 @@ _MODULES = {
     "words.attribution": ("attribute",),
     "words.folders": ("attribute_all",),
     "words.transcription": ("transcribe",),
+    "export.clips": ("clips",),
+    "adapters.pyannote": ("PyannotePipeline",),
     "export.transcripts": ("export_transcripts",),
     "embedding.external": ("with_embeddings",),
     "errors": ("InputError", "PydiarError", "PydiarWarning"),

@@ -1,6 +1,7 @@
 """`diarize`, `diarize_all` and `link`."""
 
 import dataclasses
+import logging
 import os
 import warnings
 from concurrent.futures import Executor
@@ -22,6 +23,8 @@ from pydiar.pipelines.options import Options, Settings
 from pydiar.pipelines.pipeline import Task
 from pydiar.pipelines.presets import build, settle, summarize
 from pydiar.results.types import Archive, Diarization, Turns
+
+_log = logging.getLogger(__name__)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -51,6 +54,7 @@ def diarize(
         recording, task = samples_task(open_audio(audio, rate, settings.audio_track), speech)
     with blas_threads(1):
         one = summarize(settings, recording, dataclasses.replace(task, threads=usable_jobs(jobs)))
+    _log.debug("%r", one)
     return _finished(Archive({recording: one}), speech)[recording]
 
 

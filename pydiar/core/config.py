@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from pydiar.core.calibration import Calibration
+from pydiar.core.clip_config import ClipConfig
 from pydiar.core.multichannel_config import MultichannelConfig
 
 _Section = TypeVar("_Section")
@@ -139,6 +140,7 @@ class Config:
     overlap: OverlapConfig = OverlapConfig()
     bottleneck: BottleneckConfig = BottleneckConfig()
     linking: LinkingConfig = LinkingConfig()
+    clips: ClipConfig = field(default_factory=ClipConfig)
     multichannel: MultichannelConfig = field(default_factory=MultichannelConfig)
 
 

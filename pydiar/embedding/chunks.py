@@ -20,8 +20,8 @@ from pydiar.features.packed import Packed
 _OWN_SHARE = 0.8
 """Of a chunk's frames, for it to count towards a speaker's embedding."""
 _LEAST_NEW_FRAMES = CHUNK // 2
-_WARPS = 0.8, 1.25
-_USUAL_NONTARGET = 0.16
+WARPS = 0.8, 1.25
+USUAL_NONTARGET = 0.16
 _SPEAKER_SHARE = 0.6
 """Of what sets one chunk's embedding apart from a non-target's. The rest averages out."""
 
@@ -71,17 +71,21 @@ class ChunkEmbeddings:
         of the vocal tract. Cosines measured from here to 1 mean much the same for any model.
         """
         if not self.chunks:
-            return _USUAL_NONTARGET
+            return USUAL_NONTARGET
         longest = np.flatnonzero(self.lengths == self.lengths.max())
         chunks = (self._fbank[self.chunks[index]] for index in longest[[0, len(longest) // 2]])
-        made = map(self._model, map(self._model.warped, chunks, _WARPS))
+        made = map(self._model, map(self._model.warped, chunks, WARPS))
         return min(float(np.mean([self.vectors @ vector for vector in made])), 1 - 1e-4)
 
     @property
     def pooled_nontarget_cosine(self) -> float:
         """The same between means of many chunks."""
-        shared = max(self.nontarget_cosine, 0)
-        return shared / (shared + _SPEAKER_SHARE * (1 - shared))
+        return pooled(self.nontarget_cosine)
+
+
+def pooled(nontarget_cosine: float) -> float:
+    shared = max(nontarget_cosine, 0)
+    return shared / (shared + _SPEAKER_SHARE * (1 - shared))
 
 
 @dataclass(frozen=True)

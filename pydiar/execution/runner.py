@@ -1,5 +1,6 @@
 """Runs one function over many recordings, here or on an executor."""
 
+import logging
 import os
 import threading
 import warnings
@@ -17,6 +18,8 @@ from pydiar._utils.progress import Progress, progress_bar
 from pydiar._utils.system import usable_jobs
 from pydiar.errors import PydiarError, PydiarWarning
 from pydiar.execution.processes import Workers, can_start_processes
+
+_log = logging.getLogger(__name__)
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -66,6 +69,7 @@ def each_finished(
         for done, outcome in enumerate(outcomes, 1):
             for message in outcome.warnings:
                 warnings.warn(message, PydiarWarning, stacklevel=2)
+            _log.debug("%s: %s", outcome.recording, outcome.failure or "finished")
             report(stage, done, len(tasks))
             yield outcome
 

@@ -46,14 +46,16 @@ class Audio:
     """Why each other audio track is not read."""
     sound: Callable[[], Sound] | None = None
     """Gives the identity of its file or files, at no cost if their one track was just read."""
+    own_rate: int = SAMPLE_RATE
+    """That of its file, if it is one track of one."""
 
-    def blocks(self) -> Iterator[Floats]:
+    def blocks(self, rate: int = SAMPLE_RATE) -> Iterator[Floats]:
         """Arrays of shape (samples, channels)."""
-        return self._read(self.channels)
+        return self._read(self.channels, rate)
 
-    def mono_blocks(self) -> Iterator[Floats]:
+    def mono_blocks(self, rate: int = SAMPLE_RATE) -> Iterator[Floats]:
         """The plain mix, in arrays of shape (samples,)."""
-        return (block[:, 0] for block in self._read(1))
+        return (block[:, 0] for block in self._read(1, rate))
 
     def mono(self) -> Floats:
         """All of it at once, which takes 230 MB an hour."""
@@ -68,9 +70,9 @@ class Audio:
         kept = {number: track for number, track in self.tracks.items() if number not in numbers}
         return _of_tracks(self.name, kept, {**self.left_out, **dict.fromkeys(numbers, reason)})
 
-    def _read(self, channels: int) -> Iterator[Floats]:
+    def _read(self, channels: int, rate: int) -> Iterator[Floats]:
         with explained(self.name, "read"):
-            yield from filter(len, resampled(self._decode(), channels))
+            yield from filter(len, resampled(self._decode(), channels, rate))
 
 
 def open_audio(
@@ -92,13 +94,13 @@ def open_audio(
         return _open_file(file, audio_track)
 
 
-def side_by_side(name: str, parts: Sequence[Audio]) -> Audio:
+def side_by_side(name: str, parts: Sequence[Audio], rate: int = SAMPLE_RATE) -> Audio:
     """The channels of all. They start together, and those that end early go on in silence."""
     if len(parts) == 1:
         return parts[0]
     channels = sum(part.channels for part in parts)
     check_format(name, SAMPLE_RATE, channels)
-    return Audio(name, channels, partial(_in_step, parts))
+    return Audio(name, channels, partial(_in_step, parts, rate))
 
 
 def _open_file(file: File, audio_track: int | None) -> Audio:
@@ -119,7 +121,7 @@ def _open_file(file: File, audio_track: int | None) -> Audio:
         check_format(name, rate, channels)
         check_length(name, seconds)
         decode = Tapped(partial(decoder.decode, file, header, index), tracks[index].lossy)
-        parts[index + 1] = Audio(name, channels, decode, layout)
+        parts[index + 1] = Audio(name, channels, decode, layout, own_rate=round(rate))
     if sum(part.channels for part in parts.values()) > MAX_CHANNELS:
         raise InputError(
             f"{file}: its tracks have over {MAX_CHANNELS} channels; pick one with --audio-track"
@@ -145,14 +147,14 @@ def _sound_of(file: File, header: Header, tracks: Sequence[Track], decode: Tappe
     return decode.sound
 
 
-def _in_step(parts: Sequence[Audio]) -> Iterator[Block]:
+def _in_step(parts: Sequence[Audio], rate: int) -> Iterator[Block]:
     firsts = [0, *accumulate(part.channels for part in parts)]
-    for cut in zip_longest(*(chunks(part.blocks(), BLOCK, 0, 1) for part in parts)):
+    for cut in zip_longest(*(chunks(part.blocks(rate), BLOCK, 0, 1) for part in parts)):
         block = np.zeros((firsts[-1], max(chunk.length for chunk in cut if chunk)), np.float32)
         for first, chunk in zip(firsts, cut, strict=False):
             if chunk:
                 block[first : first + len(chunk.own), : chunk.length] = chunk.own
-        yield Block(block.T, SAMPLE_RATE)
+        yield Block(block.T, rate)
 
 
 def _open_samples(samples: NDArray[Any], rate: float | None) -> Audio:

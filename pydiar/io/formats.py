@@ -59,8 +59,8 @@ def as_json(results: Sequence[Diarized]) -> Iterator[str]:
 
 def as_csv(results: Sequence[Diarized]) -> Iterator[str]:
     yield "recording,start,end,speaker\r\n"
-    ids = distinct((one.recording for one in results), _inert)
-    names = distinct((turn.speaker for one in results for turn in one.turns), _inert)
+    ids = distinct((one.recording for one in results), inert)
+    names = distinct((turn.speaker for one in results for turn in one.turns), inert)
     for one in results:
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
@@ -166,7 +166,7 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return "'" + text if re.match(r"[\t\r\n]|\s*[=+@-]", text) else text
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, TypeAlias
 
 from pydiar.errors import InputError
@@ -83,6 +84,52 @@ def write_folder(
 
 
 @contextmanager
+def whole_folder(path: PathLike, kind: Kind) -> Iterator[Path]:
+    """An empty folder to fill, whose content replaces all in `path` if the block ends well.
+
+    So `path` must hold nothing but earlier outputs of that kind. Hidden files in it stay.
+    """
+    check_folder(path, (), kind)
+    with explained(path, "written"):
+        if not (folder := _real(path)).exists():
+            with replacing(folder) as new:
+                new.mkdir()
+                yield new
+            return
+        _own_files(Path(path), kind)
+        # It may be the working directory or a mount point, so it stays itself.
+        with TemporaryDirectory(".part", ".pydiar-", folder) as name:
+            yield Path(name)
+            for file in _own_files(Path(path), kind):
+                file.unlink()
+                if file.parent != Path(path):
+                    with suppress(OSError):
+                        file.parent.rmdir()
+            for file in _own_files(Path(name), kind, checked=True):
+                (target := folder / file.relative_to(name)).parent.mkdir(exist_ok=True)
+                file.replace(target)
+
+
+def _own_files(folder: Path, kind: Kind, checked: bool = False) -> list[Path]:
+    files = []
+    for entry in sorted(folder.glob("[!.]*")):
+        if entry.is_dir() and not entry.is_symlink():
+            files += _own_files(entry, kind, checked)
+        elif checked or (_is_filled(entry) and not entry.is_symlink() and is_own(entry, kind)):
+            files.append(entry)
+        else:
+            raise InputError(
+                f"{entry}: would be lost, but is not such an output as pydiar left it;"
+                " write to a new or empty folder"
+            )
+    return files
+
+
+def _is_filled(path: Path) -> bool:
+    return path.is_file() and not is_stream(path) and path.stat().st_size > 0
+
+
+@contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A free name, whose file or folder becomes `path` if the block ends well. Unguarded."""
     target = _real(path)  # Through a symbolic link, which stays.
@@ -115,8 +162,7 @@ def _check_replaceable(paths: Collection[PathLike], kind: Kind, inputs: Sources)
             _check_not_of_a_store(path)
             if target.exists() and not os.access(target, os.W_OK):
                 raise InputError(f"{path}: cannot be written (it is read-only)")
-            filled = target.is_file() and not is_stream(target) and target.stat().st_size
-            if filled and not is_own(target, kind):
+            if _is_filled(target) and not is_own(target, kind):
                 raise InputError(
                     f"{path}: would be overwritten, but is not such an output as pydiar left it;"
                     " delete it, or write to another place"

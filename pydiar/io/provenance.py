@@ -16,7 +16,9 @@ from typing import Literal, TypeAlias
 
 from pydiar.io.limits import MAX_TEXT_BYTES
 
-Kind: TypeAlias = Literal["turns", "transcript", "audio", "plot", "model", "weights", "report"]
+Kind: TypeAlias = Literal[
+    "turns", "transcript", "audio", "clips", "plot", "model", "weights", "report"
+]
 
 DOCX_COMMENT = "A transcript from pydiar"
 """Of the ZIP file, which a word processor drops as it saves."""
@@ -64,6 +66,12 @@ _LAYOUTS: dict[Kind, tuple[str, ...]] = {
         rf"[\s\d]*(?:{_NAMED_CUE}(?>(?:.+\n)*\s*)(?:\d+\s+)?{_NAMED_CUE}|{_NAMED_CUE}(?s:(?!.*-->)))",
     ),
     "audio": (r"(?s:(?:RIFF|fLaC).{0,200}pydiar \(libsndfile)",),
+    "clips": (
+        r"(?s:RIFF.{0,200}pydiar clips \(libsndfile)",
+        r"file_name,person,recording,start,end,text\r\n"
+        rf'(?:(?:"(?:[^"]|"")*+",){{3}}(?:{_NUMBER},){{2}}"(?:[^"]|"")*+"\r\n)*+\Z',
+        _lines(r'\{"type": "MonoCut", "id": .*'),
+    ),
     "plot": (r"(?s:(?:\x89PNG|<\?xml|%PDF).*Matplotlib)",),
     "model": (r"(?s:PK.*metadata\.npy.*jfa\.)",),
     "weights": (r"\[streams\]\n" + _lines(rf".* = {_NUMBER}"),),

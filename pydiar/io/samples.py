@@ -72,11 +72,11 @@ def with_channels(samples: Floats, channels: int) -> Floats:
     return np.broadcast_to(mixed(samples)[:, None], (len(samples), channels))
 
 
-def resampled(blocks: Iterable[Block], channels: int) -> Iterator[Floats]:
-    """The blocks at 16 kHz. Rate and channels may change midway, as in files that were joined."""
+def resampled(blocks: Iterable[Block], channels: int, to: int = SAMPLE_RATE) -> Iterator[Floats]:
+    """The blocks at one rate. Rate and channels may change midway, as in files that were joined."""
     for (rate, distinct), run in groupby(_distinct(blocks, channels), _format):
         parts = (block.samples for block in run)
-        for part in parts if rate == SAMPLE_RATE else _converted(parts, rate, distinct):
+        for part in parts if rate == to else _converted(parts, rate, to, distinct):
             yield with_channels(part, channels)
 
 
@@ -107,11 +107,11 @@ def _some(samples: Floats) -> Floats:
     return np.array(samples[:: 1 + len(samples) // 4096].T, np.float64, order="C")
 
 
-def _converted(parts: Iterable[Floats], rate: float, channels: int) -> Iterator[Floats]:
+def _converted(parts: Iterable[Floats], rate: float, to: int, channels: int) -> Iterator[Floats]:
     """A channel at a time, as most codecs give them: interleaving would cost half as much again."""
     import soxr
 
-    streams = [soxr.ResampleStream(rate, SAMPLE_RATE, 1) for _ in range(channels)]
+    streams = [soxr.ResampleStream(rate, to, 1) for _ in range(channels)]
 
     def converted(samples: Floats, last: bool = False) -> Floats:
         rows = (np.require(row, None, ("C", "W")) for row in samples.T)

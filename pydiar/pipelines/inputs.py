@@ -70,7 +70,7 @@ def summaries(
     return each_finished(
         partial(summarize, settings),
         tasks,
-        audio=paths,
+        audio=() if settings.function else paths,  # A function may not survive pickling.
         jobs=jobs,
         executor=executor,
         progress=progress,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from pydiar.diarization.ib.combination import StreamChoice
+from pydiar.embedding.function import EmbeddingFunction, FunctionModel
 from pydiar.errors import InputError
 from pydiar.io.features import FeatureSource
 from pydiar.io.files import PathLike
@@ -21,7 +22,7 @@ class Options(TypedDict, total=False):
     speakers: int | tuple[int, int] | None
     preset: str | None
     model: PathLike | None
-    embedder: PathLike | None
+    embedder: PathLike | EmbeddingFunction | None
     provider: str | None
     streams: StreamChoice | None
     features: Mapping[str, FeatureSource] | None
@@ -42,6 +43,8 @@ class Settings:
     linking: LinkOptions = field(default_factory=LinkOptions)
     audio_track: int | None = None
     """The one to read, counted from 1. By default, all that belong together."""
+    function: FunctionModel | None = None
+    """The user's own embedder, in place of the preset's."""
 
     @property
     def counted(self) -> bool:

@@ -104,7 +104,9 @@ class Pipeline:
         if (last := max((turn.end for turn in turns), default=0)) > duration + 1:
             message = f"{audio.name}: ends at {duration:.1f} s, and its turns at {last:.1f} s"
             warnings.warn(message, PydiarWarning, stacklevel=2)
-        return Diarization(job.recording, tuple(joined(turns)), duration), features
+        return Diarization(job.recording, tuple(joined(turns)), duration), replace(
+            features, audio=audio
+        )
 
 
 def _named(labels: Ints) -> list[list[Turn]]:

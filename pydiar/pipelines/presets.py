@@ -1,14 +1,17 @@
 """The presets by name, and from the user's options to a pipeline."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 from pydiar.core.config import Config
+from pydiar.embedding.function import FunctionEmbedder, FunctionModel
 from pydiar.errors import InputError
 from pydiar.io.audio_tracks import checked_track
 from pydiar.linking.base import LinkOptions
 from pydiar.models.model import Model, load_model
+from pydiar.multichannel.mixing import ChannelMixer
 from pydiar.pipelines import fast, neural, paper
 from pydiar.pipelines.options import Options, Settings, speaker_range
 from pydiar.pipelines.pipeline import Pipeline, Task
@@ -35,6 +38,9 @@ def settle(linking: LinkOptions | None = None, /, **options: Unpack[Options]) ->
     """Refuses any bad option, model or network once, before any audio is read."""
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"there is no option {unknown[0]!r}")
+    function = None
+    if callable(embedder := options.get("embedder")):
+        function, options["embedder"] = embedder, None
     given = {name for name, value in options.items() if value is not None}
     implied = [name for name, preset in PRESETS.items() if given & set(preset.options)]
     name = options.get("preset") or [DEFAULT_PRESET, *implied][-1]
@@ -44,6 +50,11 @@ def settle(linking: LinkOptions | None = None, /, **options: Unpack[Options]) ->
         if other != name:
             *some, last = PRESETS[other].options
             raise InputError(f"{', '.join(some)} and {last} belong to the {other} preset")
+    if function is not None and (name != DEFAULT_PRESET or (linking and linking.distance)):
+        raise InputError(
+            f"a function as the embedder goes with the {DEFAULT_PRESET} preset, and with none of"
+            " the paper's distances"
+        )
     model, preset = options.get("model"), PRESETS[name]
     load_model(model)
     settings = Settings(
@@ -53,6 +64,7 @@ def settle(linking: LinkOptions | None = None, /, **options: Unpack[Options]) ->
         preset.check(*map(options.get, preset.options)),
         linking or LinkOptions(),
         checked_track(options.get("audio_track")),
+        None if function is None else FunctionModel(function),
     )
     build(settings)
     return settings
@@ -61,7 +73,12 @@ def settle(linking: LinkOptions | None = None, /, **options: Unpack[Options]) ->
 def build(settings: Settings) -> Pipeline:
     """Quick, since models stay loaded."""
     model = load_model(settings.model)
-    return PRESETS[settings.preset].build(settings, model, model.configs[settings.preset])
+    config = model.configs[settings.preset]
+    pipeline = PRESETS[settings.preset].build(settings, model, config)
+    if settings.function is None:
+        return pipeline
+    mono = ChannelMixer.of(model, config).mono_blocks
+    return replace(pipeline, embedder=FunctionEmbedder(settings.function, mono))
 
 
 def summarize(settings: Settings, recording: str, task: Task) -> Diarization:

@@ -10,6 +10,7 @@ from sqlite3 import Connection
 from typing import Any, cast
 
 from pydiar.diarization.ib.combination import Combination
+from pydiar.embedding import function
 from pydiar.errors import InputError
 from pydiar.io.files import explained
 from pydiar.io.output import replacing
@@ -18,7 +19,7 @@ from pydiar.models import hub, model
 from pydiar.pipelines import neural
 from pydiar.pipelines.options import Options, Settings
 from pydiar.pipelines.pipeline import Pipeline
-from pydiar.pipelines.presets import PRESETS, build, settle
+from pydiar.pipelines.presets import DEFAULT_PRESET, PRESETS, build, settle
 from pydiar.store import database, embeddings
 from pydiar.store.queries import fact, fact_fields, set_fact
 from pydiar.store.validation import require
@@ -27,6 +28,10 @@ _log = logging.getLogger(__name__)
 
 CURRENT_MODEL = "default"
 """As the name of a model: the one that is shipped, in place of the store's own."""
+_BY_FUNCTION = (
+    "the store's embeddings were made by a Python function, of which it has no copy; give the same"
+    " one as embedder=, or recompute the store with another embedder or with --preset fast"
+)
 _SUFFIXES = {"model": ".npz", "embedder": ".onnx"}
 _STREAMS = "streams", "features"
 _TYPES: dict[str, Any] = {
@@ -49,9 +54,11 @@ def pipeline_of(
     With `upgrade`, the shipped model takes the place of an older shipped one.
     """
     kept: dict[str, Any] = {}
+    by_function = False
     if database.exists(folder):
         with database.reading(folder) as db:
             kept = _remembered(db, "settings") | _remembered(db, "linking")
+            by_function = _is_by_function(db)
     options = {name: value for name, value in given.items() if value is not None}
     if options.get("model") == CURRENT_MODEL and not Path(CURRENT_MODEL).exists():
         del options["model"]
@@ -59,6 +66,10 @@ def pipeline_of(
         options["model"] = _model_file(folder, kept["model"])
     implied = (name for name, preset in PRESETS.items() if options.keys() & {*preset.options})
     preset = options.get("preset") or next(implied, kept.get("preset"))
+    if callable(options.get("embedder")):
+        preset = options.get("preset") or DEFAULT_PRESET
+    elif upgrade and by_function and not options.keys() & {"preset", "embedder"}:
+        raise InputError(_BY_FUNCTION)
     if preset == kept.get("preset"):
         options = _own_options(folder, kept, options) | options
     if kept.get("linked_as", preset or "fast") == (preset or "fast"):
@@ -77,6 +88,8 @@ def fits(db: Connection, pipeline: Pipeline) -> bool:
 def require_fit(db: Connection, pipeline: Pipeline) -> None:
     if fits(db, pipeline):
         return
+    if _is_by_function(db):
+        raise InputError(_BY_FUNCTION)
     if not _is_complete(_remembered(db, "settings")):
         raise InputError(
             "the store's embeddings were made with a model that it has no copy of; give that"
@@ -156,6 +169,10 @@ def _remembered(db: Connection, name: str) -> dict[str, Any]:
     return kept
 
 
+def _is_by_function(db: Connection) -> bool:
+    return embeddings.exist(db) and fact(db, "space").startswith(function.PREFIX)
+
+
 def _is_complete(kept: dict[str, Any]) -> bool:
     return {"preset", "model"} <= kept.keys()
 
@@ -203,7 +220,7 @@ def _format1_space(settings: Settings) -> str | None:
     """What format 1 called the space of these settings, if it could hold their embeddings."""
     loaded = model.load_model(settings.model)
     now, then = loaded.configs[settings.preset], model.FORMAT1_CONFIGS[settings.preset]
-    if (now.features, now.embedding) != (then.features, then.embedding):
+    if settings.function or (now.features, now.embedding) != (then.features, then.embedding):
         return None
     if isinstance(settings.own, neural.Choice):
         return f"onnx:{hub.digest(hub.fetch(settings.own.embedder))[:16]}"

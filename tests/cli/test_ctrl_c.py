@@ -36,9 +36,9 @@ def stay(name):
 if os.environ.get("STUCK_AT") == "open":
     sys.addaudithook(lambda event, details: event == "open" and stay(details[0]))
 for method in "blocks", "mono_blocks":
-    def blocks(audio, *, real=getattr(pydiar.io.audio.Audio, method)):
+    def blocks(audio, *rate, real=getattr(pydiar.io.audio.Audio, method)):
         stay(audio.name)
-        return real(audio)
+        return real(audio, *rate)
     setattr(pydiar.io.audio.Audio, method, blocks)
 pydiar.cli.main()
 """

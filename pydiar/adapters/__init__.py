@@ -1,0 +1,1 @@
+"""pydiar behind the interfaces of other tools."""
