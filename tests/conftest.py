@@ -4,7 +4,7 @@ from functools import lru_cache
 import pytest
 import tiny_onnx
 from fake_whisper import FakeWhisper
-from programs import skip_outside_ci
+from programs import require, skip_outside_ci
 
 from pydiar.errors import PydiarError
 from pydiar.models import whisper
@@ -18,6 +18,15 @@ def tiny(tmp_path, monkeypatch):
     monkeypatch.setattr(neural, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
     yield tiny_onnx.embedder(tmp_path / "tiny.onnx")
     neural._load.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = require("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

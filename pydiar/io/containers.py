@@ -27,9 +27,9 @@ _ROLES = {
 
 
 @contextmanager
-def opened(file: File, header: Header) -> Iterator[InputContainer]:
+def opened(file: File, header: Header, **more: str) -> Iterator[InputContainer]:
     """FFmpeg gets the open file and no protocol, so it has no way to open another."""
-    options = {"protocol_whitelist": "none", "format_whitelist": _formats()}
+    options = {"protocol_whitelist": "none", "format_whitelist": _formats(), **more}
     if header.wrong_length:
         options["ignore_length"] = "1"
     if header.bare_aac:

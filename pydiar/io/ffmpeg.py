@@ -25,6 +25,7 @@ from pydiar.io.sources import File
 _UNTIMED_FORMATS = {"mp3": 0xFF, "aac": 0xFF, "ac3": 0x0B, "eac3": 0x0B}
 _GAPLESS_FORMATS = {*_UNTIMED_FORMATS, "flac"}  # These cannot hold a pause.
 _JITTER_SECONDS = 0.02
+_WARM_UP_SECONDS = 0.5  # After a seek, a codec lacks the frames that its first ones build on.
 _SLACK_SECONDS = 0.25  # Codecs pad both ends.
 # A larger step in the timestamps is a new clock. Forward, only in formats that allow one.
 _STEP_BACK_SECONDS, _STEP_FORWARD_SECONDS = 1.0, 10.5
@@ -67,6 +68,16 @@ def decode(file: File, header: Header, track: int, tap: Tap | None = None) -> It
         raise InputError(f"{file}: none of its audio can be decoded{header.advice}")
     if lost:
         warn_of(file, lost)
+
+
+def decode_from(
+    file: File, header: Header, container: InputContainer, track: int, start: int
+) -> Iterator[Block]:
+    """A track from that second on, by its timestamps alone, with silence where they leave a gap."""
+    if not start:  # Some formats cannot seek to their first packet.
+        return decode(file, header, track)
+    stream = container.streams.audio[track]
+    return _Reader(file, header, container, stream, Tap()).blocks_from(start)
 
 
 class _Reader:
@@ -116,6 +127,19 @@ class _Reader:
         elif self._ends_early() if clock else self._faults:
             gaps.append(Gap(clock, 0, True))
         return clock, lost_audio(self._file, self._header, gaps, sound)
+
+    def blocks_from(self, start: float) -> Iterator[Block]:
+        origin = self._container.start_time or 0
+        self._container.seek(origin + round((start - _WARM_UP_SECONDS) * av.time_base))
+        clock, slack = start, 0.0
+        for time, (samples, rate), *_ in self._runs(self._frames_by_timestamp()):
+            if abs(time - clock) > slack:
+                check_length(self._name, time)
+                yield from _silence(time - clock, Block(samples, rate))
+                samples, clock = samples[max(round((clock - time) * rate), 0) :], max(time, clock)
+            if len(samples):
+                clock, slack = clock + len(samples) / rate, _JITTER_SECONDS
+                yield Block(samples, rate)
 
     def _ends_early(self) -> bool:
         alone = len(self._container.streams) == 1

@@ -45,11 +45,13 @@ def read_stretches(path: Path, stretches: Sequence[Turn], track: int | None = No
     return clips
 
 
+def levelled(samples: Floats) -> Floats:
+    """So that far and near voices sound as loud."""
+    return np.asarray(0.8 / max(float(np.abs(samples).max(initial=0)), 1e-4) * samples, np.float32)
+
+
 def _encoded(samples: Floats) -> str:
-    level = 0.8 / max(float(np.abs(samples).max()), 1e-4)  # Far and near voices sound as loud.
-    frame = av.AudioFrame.from_ndarray(
-        np.asarray(level * samples[None], np.float32), "fltp", "mono"
-    )
+    frame = av.AudioFrame.from_ndarray(levelled(samples)[None], "fltp", "mono")
     frame.sample_rate = SAMPLE_RATE
     codec = av.CodecContext.create("libmp3lame", "w")
     assert isinstance(codec, av.AudioCodecContext)

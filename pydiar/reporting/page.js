@@ -1,33 +1,14 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
 const people = new Map(data.people.map((person) => [person.id, { ...person, columns: new Set() }]));
 data.recordings.forEach(({ lanes }, column) => lanes.forEach(([id]) => people.get(id).columns.add(column)));
 const search = document.getElementById("search");
 const player = document.body.appendChild(new Audio());
-
-// Children that are strings become text nodes, so nothing in a name is ever markup.
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-const percent = (probability) => `${Math.round(100 * probability)}%`;
-const counted = (count, what) => `${count.toLocaleString("en")} ${what}${count === 1 ? "" : "s"}`;
-const facts = (text) => element("span", { className: "facts" }, text);
 
 function look(text) {
   search.value = text;
   draw();
 }
 
-function who(id) {
-  const { name, colour } = people.get(id);
-  const dot = element("span", { className: "dot" });
-  dot.style.background = colour;
-  const link = element("a", { title: name ?? id, onclick: () => look(id) }, element("bdi", {}, name ?? id));
-  return element("span", {}, dot, link, name ? element("small", {}, id) : "");
-}
+const who = (id) => nameTag(people.get(id), { onclick: () => look(id) });
 
 function command(text) {
   return element("code", { title: "Click to copy", onclick: () => navigator.clipboard?.writeText(text) }, text);
@@ -54,17 +35,6 @@ function clipButtons(clusters) {
   return element("div", { className: "clips" }, ...buttons);
 }
 
-// `bars` holds a start and a length for each bar.
-function strip(bars, width, colour) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", `0 0 ${width} 1`);
-  svg.setAttribute("preserveAspectRatio", "none");
-  path.setAttribute("d", bars.map((value, index) => (index % 2 ? `h${value}` : `M${value} .5`)).join(""));
-  path.setAttribute("stroke", colour);
-  svg.append(path);
-  return svg;
-}
-
 function reviewCard({ same, sides, answers }) {
   const [one, other] = sides.map((side) => (side.person ? who(side.person) : element("bdi", {}, side.cluster)));
   return element("article", {},
@@ -77,7 +47,7 @@ function personCard(person) {
   const sure = person.forgotten ? "forgotten" : `${percent(person.confidence)} sure`;
   return element("article", {},
     element("h3", {}, who(person.id)),
-    facts(`${person.talk} in ${counted(person.recordings, "recording")}, ${sure}`),
+    facts(`${clock(person.seconds)} in ${counted(person.recordings, "recording")}, ${sure}`),
     clipButtons(person.clips),
     person.name || person.forgotten ? "" : command(person.command));
 }

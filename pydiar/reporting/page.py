@@ -1,6 +1,5 @@
 """Gathers what the page shows. It all goes in as JSON, which page.js only ever sets as text."""
 
-import json
 import shlex
 import warnings
 from collections import defaultdict
@@ -8,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from sqlite3 import Connection
-from string import Template
 from typing import Any, NamedTuple
 
 from pydiar._utils.progress import Progress
@@ -18,14 +16,18 @@ from pydiar.execution.runner import collect, each_finished
 from pydiar.io.files import PathLike
 from pydiar.io.output import check_output, whole_or_nothing
 from pydiar.linking.collection import person_id
+from pydiar.reporting.assembly import assemble
 from pydiar.reporting.clips import best_stretch, cut_clips
 from pydiar.results.display import clock, colour, counted
 from pydiar.results.types import Diarization
 from pydiar.store import Store, database, digests, identities, records
+from pydiar.store.neighbours import nearest
 from pydiar.store.people import everyone
-from pydiar.store.review import ReviewItem, review_items
+from pydiar.store.review import Question, Queue, typical_clusters
 
-_REVIEW_ITEMS = 100
+_QUESTIONS = 100
+_QUEUE_STEPS = 50
+"""Enough for everyone in a store of 10,000 people, and in a larger one for those who talk most."""
 _CLIPS_PER_PERSON = 3
 _STEPS = 1000
 """A timeline's resolution, which bounds its size however many turns there are."""
@@ -57,12 +59,7 @@ def report(
         wanted = _wanted_clips(data, speakers, clips)
         sources = {n: digests.audio_of(db, n) for n in {speaker.recording for speaker in wanted}}
     data["clips"] = _clips(wanted, recordings, sources, jobs, progress)
-    here = Path(__file__).parent
-    page = Template((here / "page.html").read_text("utf-8")).substitute(
-        style=(here / "page.css").read_text("utf-8"),
-        script=(here / "page.js").read_text("utf-8"),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-    )
+    page = assemble(Path(__file__).with_name("page.html"), ["page.js"], data).html
     with whole_or_nothing(path, "report") as file:
         if (temporary := Path(file.name)).is_file():
             temporary.chmod(0o600)  # It holds voices and names, like the store.
@@ -74,17 +71,19 @@ def _contents(
 ) -> tuple[dict[str, Any], dict[int, _Speaker]]:
     clusters = {number: records.clusters(db, number) for number in recordings}
     speakers = {one.id: _Speaker(number, one) for number in recordings for one in clusters[number]}
-    typical_first: defaultdict[str, list[_Speaker]] = defaultdict(list)
-    for speaker in sorted(speakers.values(), key=lambda v: -v.cluster.talk * v.cluster.confidence):
-        typical_first[person_id(speaker.cluster.person)].append(speaker)
+    queue = Queue()
+    for _ in range(_QUEUE_STEPS):
+        queue.update(db, more=True)
+        if not queue.waiting:
+            break
+    questions, _ = queue.questions(db, _QUESTIONS)
+    runners_up = nearest(db, 1, clusters=[one.cluster for one in questions if one.cluster])
 
     def samples(person: str, unless: int | None = None) -> list[int]:
-        ids = (
-            speaker.cluster.id for speaker in typical_first[person] if speaker.cluster.id != unless
-        )
-        return list(islice(ids, _CLIPS_PER_PERSON))
+        typical = typical_clusters(db, int(person[1:]), _CLIPS_PER_PERSON, unless)
+        return [cluster for cluster in typical if cluster in speakers]
 
-    def question(item: ReviewItem) -> dict[str, Any]:
+    def question(item: Question) -> dict[str, Any]:
         person, other = person_id(item.person), item.other and person_id(item.other)
         if item.cluster is None:
             return {
@@ -92,12 +91,20 @@ def _contents(
                 "sides": [
                     {"person": one, "clips": samples(str(one))[:1]} for one in (other, person)
                 ],
-                "answers": [["If so", f"pydiar people merge --store {store} {person} {other}"]],
+                "answers": [
+                    [when, f"pydiar people {verb} --store {store} {person} {other}"]
+                    for when, verb in (("If so", "merge"), ("If not", "apart"))
+                ],
             }
         number, cluster = speakers[item.cluster]
         name = recordings[number].recording
         where = "-- " * name.startswith("-") + shlex.quote(name)
         assign = f"pydiar people assign --store {store} --speaker {cluster.label} {where}"
+        others = [
+            person_id(one.person)
+            for one in runners_up.get(cluster.id, ())
+            if one.probability > item.same
+        ]
         return {
             "same": item.same,
             "sides": [
@@ -107,14 +114,13 @@ def _contents(
             "answers": [
                 ["If so", f"{assign} {person}"],
                 ["If not", f"{assign} {identities.NEW}"],
-                *([[f"If it is {other}", f"{assign} {other}"]] if other else []),
+                *([f"If it is {one}", f"{assign} {one}"] for one in others),
             ],
         }
 
     people = [
         {
             **person._asdict(),
-            "talk": clock(person.seconds),
             "colour": colour(person.id),
             "clips": [] if person.forgotten else samples(person.id),
             "command": f'pydiar people name --store {store} {person.id} "NAME"',
@@ -126,7 +132,7 @@ def _contents(
     return {
         "summary": ", ".join(counts),
         "steps": _STEPS,
-        "review": [question(item) for item in review_items(db, _REVIEW_ITEMS)],
+        "review": [question(item) for item in questions],
         "people": people,
         "recordings": [_timeline(one, clusters[number]) for number, one in recordings.items()],
     }, speakers
@@ -146,7 +152,7 @@ def _timeline(one: Diarization, clusters: Sequence[records.Cluster]) -> dict[str
 
 
 def _wanted_clips(data: dict[str, Any], speakers: dict[int, _Speaker], most: int) -> list[_Speaker]:
-    """Those of the review items, then one of each person, then a second of each, and so on."""
+    """Those of the questions, then one of each person, then a second of each, and so on."""
     under_review = (side["clips"] for item in data["review"] for side in item["sides"])
     in_rounds = zip_longest(*(person["clips"] for person in data["people"]))
     ids = dict.fromkeys(filter(None, chain(*under_review, *in_rounds)))

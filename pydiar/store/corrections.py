@@ -112,6 +112,7 @@ def assign(db: Connection, clusters: Sequence[Cluster], person: int) -> None:
         "UPDATE clusters SET person = ?, confidence = 1, pinned = 1 WHERE id = ?",
         [(person, cluster.id) for cluster in clusters],
     )
+    _make_sure(db, person, 2)  # Two clusters have one link, which the user has just confirmed.
     _corrected(db, [person, *(cluster.person for cluster in clusters)])
 
 
@@ -185,7 +186,14 @@ def _with_talk(db: Connection, person: int) -> str:
 def _corrected(db: Connection, people: Sequence[int]) -> None:
     """No relink joins two such people, which would undo the correction."""
     db.executemany("UPDATE people SET corrected = 1 WHERE id = ?", zip(people))
+    for person in {*people}:
+        _make_sure(db, person, 1)  # One that is left alone has no link to doubt.
     identities.refresh(db, people)
+
+
+def _make_sure(db: Connection, person: int, if_clusters: int) -> None:
+    if value(db, "SELECT count(*) FROM clusters WHERE person = ?", person) == if_clusters:
+        db.execute("UPDATE clusters SET confidence = 1 WHERE person = ?", (person,))
 
 
 def _relabelled(

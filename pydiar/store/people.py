@@ -319,15 +319,16 @@ class People:
         return self._pipeline() if has_audio else None
 
 
-def everyone(db: Connection) -> list[Person]:
+def everyone(db: Connection, among: Sequence[int] | None = None) -> list[Person]:
+    chosen = "NOT NULL" if among is None else f"IN ({','.join(map(str, among))})"
     rows = db.execute(
         "SELECT id, name, coalesce(talk, 0) AS talk, coalesce(recordings, 0),"
         " coalesce(sure, 1) AS confidence, forgotten FROM people LEFT JOIN ("
         "   SELECT person, sum(talk) AS talk, count(DISTINCT recording) AS recordings,"
         "     sum(talk * confidence) / sum(talk) AS sure"
         "   FROM clusters JOIN recordings ON recordings.id = recording"
-        "   WHERE state = 'linked' GROUP BY person"
-        " ) ON person = id ORDER BY 3 DESC, id"
+        f"  WHERE +state = 'linked' AND person {chosen} GROUP BY person"
+        f" ) ON person = id WHERE id {chosen} ORDER BY 3 DESC, id"
     )
     return [Person._make((person_id(n), *rest, bool(forgotten))) for n, *rest, forgotten in rows]
 

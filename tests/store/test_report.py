@@ -9,8 +9,6 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 from made_up import meeting, season
-from playwright.sync_api import sync_playwright
-from programs import require
 
 import pydiar
 from pydiar import Turn
@@ -18,13 +16,6 @@ from pydiar.cli import main
 from pydiar.reporting.clips import best_stretch, read_stretches
 
 MARKUP = "</script><img src=x onerror=alert(1)><!-- $data & \"'"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -61,7 +52,7 @@ def test_clips_play_and_names_stay_text(show, named):
     assert page.locator("#recordings svg").count() == 7
 
 
-def test_each_review_item_comes_with_a_command_that_settles_it(show, store):
+def test_each_question_comes_with_a_command_that_settles_it(show, store):
     pydiar.link(meeting("-it's <b>", [(3, 8, 9, 10, 11, 12)]), store=store, threshold=1e-4)
     pydiar.link(meeting("e", [4], noise=1), store=store, threshold=1 - 1e-15)
     assert show(store).locator("#review article").count() == 2
