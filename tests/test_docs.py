@@ -100,11 +100,15 @@ def variables(samples):
     }
 
 
-@pytest.fixture
-def offline(tmp_path, monkeypatch, fake_whisper):
-    """Stand-ins for the downloaded networks, a cluster and a browser."""
+@pytest.fixture(autouse=True)
+def review_ends_at_once(monkeypatch):
     monkeypatch.setattr("webbrowser.open", lambda _: True)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch, fake_whisper):
+    """Stand-ins for the downloaded networks and for a cluster."""
     monkeypatch.setattr(neural, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
     monkeypatch.setattr(neural, "EMBEDDER", tiny_onnx.embedder(tmp_path / "embedder.onnx"))
     monkeypatch.setattr("pydiar.cli._run.dask_executor", lambda _: ThreadPoolExecutor(1))
