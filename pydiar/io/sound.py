@@ -39,12 +39,12 @@ def write_sound(
             for block in blocks:
                 if kind == "WAV" and sound.frames + len(block) > _LONGEST_WAV:
                     raise InputError(f"{path}: WAV holds at most 37 hours; write .flac")
-                sound.write(_to_16_bits(block))
+                sound.write(to_16_bits(block))
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: cannot be written ({error.error_string})") from None
 
 
-def _to_16_bits(samples: Floats) -> Ints:
+def to_16_bits(samples: Floats) -> Ints:
     """libsndfile takes longer over this than the beamformer does over its work."""
     whole: Ints = np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
     return whole

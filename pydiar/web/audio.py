@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
 from starlette.responses import Response, StreamingResponse
 
 from pydiar._utils.arrays import Floats
@@ -18,6 +17,7 @@ from pydiar.core.timeline import SAMPLE_RATE
 from pydiar.errors import InputError
 from pydiar.io.identity import stamp_of
 from pydiar.io.seeking import Seeker
+from pydiar.io.sound import to_16_bits
 from pydiar.reporting.clips import levelled
 from pydiar.store import digests, records
 from pydiar.store.database import reading
@@ -120,5 +120,5 @@ def _bytes(
         end = min(start + _CHUNK_BYTES, stop)
         low, high = (max(at - _HEADER.size, 0) for at in (start, end))
         samples = read(low // 2, (high + 1) // 2 - low // 2)
-        coded = np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+        coded = to_16_bits(samples).astype("<i2").tobytes()
         yield header[start:end] + coded[low % 2 :][: high - low]
