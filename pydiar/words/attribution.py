@@ -75,11 +75,14 @@ def attributed(
     label(document, one.turns)
     if far := sum("speaker" not in segment for segment in document["segments"]):
         message = f"{name}: {far} of {len(document['segments'])} segments lie far from any turn"
-        warnings.warn(f"{message}, and have no speaker", PydiarWarning, stacklevel=2)
-    if store:
-        _keep(store, one, document)
+        warnings.warn(f"{message}, and have no speaker", PydiarWarning, stacklevel=3)
     inputs = one.made_from if path is None else (path.absolute(), *one.made_from)
-    return Transcript(document, one.recording or None, offset, inputs, subtitles)
+    result = Transcript(document, one.recording or None, offset, inputs, subtitles)
+    if store and any(result):
+        _keep(store, one, document)
+    elif store:  # A failed export must not erase the stored words.
+        warnings.warn(f"{name}: has no text, so nothing is kept", PydiarWarning, stacklevel=3)
+    return result
 
 
 def store_of(turns: Turns) -> Path:

@@ -134,6 +134,12 @@ def test_words_that_lack_times_or_a_speaker_or_are_not_text(store):
     assert store.search("2014")
 
 
+def test_an_empty_transcript_erases_nothing(worded):
+    with pytest.warns(pydiar.PydiarWarning, match="nothing is kept"):
+        keep(worded, "a", {"start": 1, "end": 2, "text": " "})
+    assert worded.search("lunch")
+
+
 def test_only_a_store_keeps_words(store):
     with pytest.raises(InputError, match="only a store"):
         pydiar.attribute([said(1, "Hi.")], store["a"], keep=True)
