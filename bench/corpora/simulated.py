@@ -68,6 +68,8 @@ SETS = {
     "chats": Simulation(("voices",), partial(_lively, True), "meet56ch"),
     "talks": Simulation(("voices",), lambda given, rng: speaking.talks(given.voices, rng)),
     "single": Simulation(("voices",), lambda given, _: speaking.single(given.voices)),
+    "visits": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, False, rng)),
+    "callers": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, True, rng)),
 }
 
 

@@ -5,6 +5,8 @@ lively    the turns of 20 of `meet56ch`, by people whose pitch, effort and seat 
 chats     the same for the two main speakers of each, by telephone, with a handset each
 talks     a speaker for 20 to 60 min, whose speech repeats, and up to four questions from others
 single    each voice alone, for 20 s to 4 min
+visits    each voice alone on up to six occasions of 5 to 60 s, each in a room and mood of its own
+callers   the same by telephone
 """
 
 from collections.abc import Sequence
@@ -18,7 +20,7 @@ from pydiar.core.timeline import SAMPLE_RATE as RATE
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.results.display import talk_times
-from recipe import acoustics, sounds
+from recipe import acoustics, codecs, sounds
 from recipe.pitch import Take
 
 from .sets import Recording, Recordings, first_turns
@@ -120,3 +122,26 @@ def single(voices: Sequence[Voice]) -> Recordings:
     for index, voice in enumerate(voices):
         audio = speech_of(voice, (20, 45, 120, 240)[index % 4])
         yield Recording(voice.name, audio, [Turn(0, len(audio) / RATE, voice.name)])
+
+
+def visits(voices: Sequence[Voice], by_telephone: bool, rng: Generator) -> Recordings:
+    occasions = []
+    for voice in voices:
+        unsaid = [acoustics.unit(session.read()) for session in voice.sessions]
+        for visit in range(rng.integers(1, 7)):
+            length, day = int(acoustics.log_uniform(rng, 5, 60) * RATE), visit % len(unsaid)
+            speech, unsaid[day] = np.split(unsaid[day], [length])
+            if len(speech) > 3 * RATE:
+                occasions.append((voice.name, speech))
+    for number, index in enumerate(rng.permutation(len(occasions))):
+        who, speech = occasions[index]
+        speech = Take.of(speech).repitched(0, len(speech), *rng.lognormal(0, [0.05, 0.15]))
+        room = acoustics.Room(rng.uniform(0.15, 0.5), rng.uniform(3, 25)).response(rng)
+        path = acoustics.convolved(room, acoustics.microphone(rng, 3))
+        audio = acoustics.unit(acoustics.convolved(speech, path)[: len(speech)])
+        audio += acoustics.gain(-rng.uniform(15, 45)) * sounds.background(len(audio), rng)
+        if by_telephone:
+            audio = acoustics.telephone(audio)
+        elif rng.random() < 0.3:
+            audio = codecs.coded(audio, codecs.WIDEBAND, rng)
+        yield Recording(f"visit_{number:03}", audio, [Turn(0, len(audio) / RATE, who)])
