@@ -40,6 +40,10 @@ target_link_libraries(_core PRIVATE settings Threads::Threads)
 
 # Every file in csrc/simd is compiled once per instruction set, into a namespace of that name.
 file(GLOB simd_sources CONFIGURE_DEPENDS csrc/simd/*.cpp)
+# The networks round their inputs, which would magnify a last digit that a fused multiply-add moves.
+# So these give the same bits on every instruction set.
+set_property(SOURCE csrc/simd/filterbank.cpp csrc/simd/product.cpp PROPERTY COMPILE_OPTIONS
+             $<$<BOOL:${MSVC}>:/clang:>-ffp-contract=off)
 function(add_instruction_set name)
   add_library(simd_${name} OBJECT ${simd_sources})
   target_compile_definitions(simd_${name} PRIVATE PYDIAR_ISA=${name})

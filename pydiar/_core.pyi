@@ -28,10 +28,13 @@ class Convolution:
         rectify: bool = False,
         residual: bool = False,
         rough: bool = False,
+        channels: int = 0,
+        band_stride: int = 1,
     ) -> None:
         """`weights` is outputs x taps x inputs. A residual layer adds its middle tap's input.
 
-        A rough one may round to 16-bit integers, where those are faster.
+        A rough one may round to 16-bit integers, where those are faster. With `channels`, a frame
+        is bands x channels, and the layer also slides over the bands, which it pads with zeros.
         """
     def __call__(self, frames: Floats) -> Floats:
         """One row for each position where all taps lie inside the frames."""

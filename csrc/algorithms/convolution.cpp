@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <memory>
+#include <type_traits>
 
 namespace pydiar {
 namespace {
@@ -41,7 +42,8 @@ Convolution::Convolution(const float* weights, const float* bias, Shape shape, b
   std::vector<const float*> rows(length);
   for (Index i = 0; i < length; ++i)
     rows[i] = weights + (i % shape.inputs * shape.taps + i / shape.inputs) * shape.outputs;
-  if (!rough || !kWordsAreFaster || shape.inputs % 2 || length > simd::kLargestRounded) {
+  const bool in_pairs = shape.inputs % 2 == 0 && shape.band_stride * shape.channels % 2 == 0;
+  if (!rough || !kWordsAreFaster || !in_pairs || length > simd::kLargestRounded) {
     exact_.emplace(bias, shape.outputs, length, [&](Index o, Index i) { return rows[i][o]; });
     return;
   }
@@ -58,36 +60,59 @@ Index Convolution::rows(Index frames) const {
   return spare < 0 ? 0 : spare / shape_.stride + 1;
 }
 
-template <class Value>
-simd::ProductOf<Value> Convolution::product(const AffineOf<Value>& affine, const Value* input,
-                                            const float* frames, Index count, float* out) const {
-  const Index width = affine.inputs() / shape_.taps;
-  simd::ProductOf<Value> product = affine.product(input, rows(count), out);
-  product.row_stride = shape_.stride * width;
-  if (shape_.dilation > 1) {
-    product.taps = shape_.taps;
-    product.tap_length = width;
-    product.tap_stride = shape_.dilation * width;
-  }
-  product.rectify = shape_.rectify;
-  if (shape_.residual) {
-    product.residual = frames + shape_.taps / 2 * shape_.dilation * shape_.inputs;
-    product.residual_stride = shape_.stride * shape_.inputs;
-  }
-  return product;
+Index Convolution::positions(Index width) const {
+  return shape_.channels ? width / shape_.channels / shape_.band_stride : 1;
 }
 
-void Convolution::apply(const float* frames, Index count, float* out) const {
-  if (rows(count) == 0) return;
-  if (exact_) return simd::multiply(product(*exact_, frames, frames, count, out));
+// One product for each position in frequency. `input` is the frames, padded and perhaps rounded.
+template <class Value>
+void Convolution::multiply(const AffineOf<Value>& affine, const Value* input, Index padded_width,
+                           const float* scales, const float* frames, Index count, Index width,
+                           float* out) const {
+  constexpr Index kPerValue = std::is_same_v<Value, float> ? 1 : 2;
+  simd::ProductOf<Value> product = affine.product(input, rows(count), out);
+  product.row_stride = shape_.stride * padded_width / kPerValue;
+  product.out_stride = output_width(width);
+  if (shape_.dilation > 1 || padded_width > shape_.inputs) {
+    product.taps = shape_.taps;
+    product.tap_length = shape_.inputs / kPerValue;
+    product.tap_stride = shape_.dilation * padded_width / kPerValue;
+  }
+  product.rectify = shape_.rectify;
+  product.scales = scales;
+  product.residual_stride = shape_.stride * width;
+  for (Index position = 0; position < positions(width); ++position) {
+    product.input = input + position * shape_.band_stride * shape_.channels / kPerValue;
+    product.out = out + position * shape_.outputs;
+    if (shape_.residual)
+      product.residual =
+          frames + shape_.taps / 2 * shape_.dilation * width + position * shape_.outputs;
+    if constexpr (kPerValue == 1)
+      simd::multiply(product);
+    else
+      simd::multiply_words(product);
+  }
+}
 
-  const std::unique_ptr<std::int32_t[]> words(new std::int32_t[count * shape_.inputs / 2]);
-  const float unit = simd::round_to_words(frames, count * shape_.inputs, words.get());
+void Convolution::apply(const float* frames, Index count, Index width, float* out) const {
+  if (rows(count) == 0) return;
+  const Index before = shape_.channels ? (shape_.inputs / shape_.channels - 1) / 2 : 0;
+  const Index offset = before * shape_.channels;
+  const Index padded_width =
+      shape_.channels ? round_up(width + shape_.inputs - shape_.channels, 2) : width;
+  if (exact_ && !shape_.channels)
+    return multiply(*exact_, frames, width, nullptr, frames, count, width, out);
+  if (exact_) {
+    std::vector<float> padded(count * padded_width);
+    for (Index t = 0; t < count; ++t)
+      std::copy_n(frames + t * width, width, &padded[t * padded_width + offset]);
+    return multiply(*exact_, padded.data(), padded_width, nullptr, frames, count, width, out);
+  }
+  const std::unique_ptr<std::int32_t[]> words(new std::int32_t[count * padded_width / 2]);
+  const float unit = simd::round_to_words(frames, count, width, offset, padded_width, words.get());
   std::vector<float> scales = units_;
   for (float& scale : scales) scale *= unit;
-  simd::WordProduct job = product<std::int32_t>(*rounded_, words.get(), frames, count, out);
-  job.scales = scales.data();
-  simd::multiply_words(job);
+  multiply(*rounded_, words.get(), padded_width, scales.data(), frames, count, width, out);
 }
 
 }  // namespace pydiar

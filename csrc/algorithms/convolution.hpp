@@ -6,12 +6,15 @@
 
 namespace pydiar {
 
-// A convolution over time, of frames that are rows.
+// A convolution over time, of frames that are rows. It may also slide over frequency: a frame is
+// then bands x channels, and the `inputs` of each tap are a few neighbouring bands, with zeros
+// beyond the edges.
 class Convolution {
  public:
   struct Shape {
     Index outputs, taps, inputs, stride, dilation;
     bool rectify, residual;
+    Index channels, band_stride;  // no channels: each tap takes the whole frame
   };
 
   // `weights` is outputs x taps x inputs, column-major. With `rough`, speed is worth an error of
@@ -20,12 +23,15 @@ class Convolution {
 
   const Shape& shape() const { return shape_; }
   Index rows(Index frames) const;
-  void apply(const float* frames, Index count, float* out) const;
+  Index output_width(Index width) const { return positions(width) * shape_.outputs; }
+  void apply(const float* frames, Index count, Index width, float* out) const;
 
  private:
+  Index positions(Index width) const;
   template <class Value>
-  simd::ProductOf<Value> product(const AffineOf<Value>& affine, const Value* input,
-                                 const float* frames, Index count, float* out) const;
+  void multiply(const AffineOf<Value>& affine, const Value* input, Index padded_width,
+                const float* scales, const float* frames, Index count, Index width,
+                float* out) const;
 
   Shape shape_;
   std::optional<Affine> exact_;

@@ -11,15 +11,14 @@ void cut_frames(const Analysis& a, const float* samples, Index frames, Complex* 
   const float* starts[kLanes];
   for (int lane = 0; lane < kLanes; ++lane)
     starts[lane] = samples + min<Index>(lane, frames - 1) * a.hop;
-  Floats sum{};
+  Floats sums[4] = {};  // in one order for every width of register
   for (Index at = 0; at < a.window_length; at += kLanes) {
-    Floats block[kLanes], block_sum{};
+    Floats block[kLanes];
     for (int lane = 0; lane < kLanes; ++lane) block[lane] = load(starts[lane] + at);
     transpose(block);
-    for (int i = 0; i < kLanes; ++i) block_sum += x[at + i] = block[i];
-    sum += block_sum;
+    for (int i = 0; i < kLanes; ++i) sums[i % 4] += x[at + i] = block[i];
   }
-  const Floats mean = sum / static_cast<float>(a.window_length);
+  const Floats mean = (sums[0] + sums[1] + sums[2] + sums[3]) / static_cast<float>(a.window_length);
   Floats previous = x[0] - mean;
   for (Index i = 0; i < a.window_length; ++i) {
     const Floats current = x[i] - mean;

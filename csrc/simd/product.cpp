@@ -10,9 +10,11 @@ constexpr int kTileRows = kLanes == 16 ? 12 : 6;
 constexpr int kPanel = 2 * kLanes;
 constexpr Index kRowsPerBlock = 16 * kTileRows;  // their input stays in L2 across the panels
 
-inline Floats times(float value, Floats weights) { return broadcast(value) * weights; }
-inline Ints times(std::int32_t word, Ints weights) {
-  return multiply_halves(word + Ints{}, weights);
+inline void accumulate(Floats& sum, float value, Floats weights) {
+  sum = multiply_add(broadcast(value), weights, sum);
+}
+inline void accumulate(Ints& sum, std::int32_t word, Ints weights) {
+  sum += multiply_halves(word + Ints{}, weights);
 }
 
 inline Floats biased(const Product& p, Floats sum, Index column) {
@@ -34,8 +36,8 @@ void tile(const ProductOf<Value>& p, Index row, Index column) {
       const auto left = load(weights), right = load(weights + kLanes);
 #pragma GCC unroll 12
       for (int r = 0; r < kRows; ++r) {
-        sums[r][0] += times(input[r * stride], left);
-        sums[r][1] += times(input[r * stride], right);
+        accumulate(sums[r][0], input[r * stride], left);
+        accumulate(sums[r][1], input[r * stride], right);
       }
     }
   }
@@ -87,14 +89,19 @@ void multiply(const Product& product) { by_tiles(product); }
 
 void multiply_words(const WordProduct& product) { by_tiles(product); }
 
-float round_to_words(const float* values, Index count, std::int32_t* words) {
+float round_to_words(const float* values, Index rows, Index width, Index offset, Index padded_width,
+                     std::int32_t* words) {
   std::int32_t bits = __builtin_bit_cast(std::int32_t, 1e-20f);  // sizes order as their bits do
-  for (Index i = 0; i < count; ++i)
+  for (Index i = 0; i < rows * width; ++i)
     bits = max(bits, __builtin_bit_cast(std::int32_t, values[i]) & 0x7fffffff);
   const float scale = kLargestRounded / __builtin_bit_cast(float, bits);
   using Half [[gnu::may_alias]] = std::int16_t;
-  for (Index i = 0; i < count; ++i)  // the sum leaves the nearest integer in the low bits
-    ((Half*)words)[i] = __builtin_bit_cast(std::int32_t, values[i] * scale + 12582912.f);
+  for (Half* row = (Half*)words; rows--; row += padded_width, values += width) {
+    for (Index i = 0; i < offset; ++i) row[i] = 0;
+    for (Index i = 0; i < width; ++i)  // the sum leaves the nearest integer in the low bits
+      row[offset + i] = __builtin_bit_cast(std::int32_t, values[i] * scale + 12582912.f);
+    for (Index i = offset + width; i < padded_width; ++i) row[i] = 0;
+  }
   return 1 / scale;
 }
 

@@ -32,7 +32,9 @@ constexpr int kLargestRounded = 4095;
 PYDIAR_KERNEL(Index, panel_width, void)
 PYDIAR_KERNEL(void, multiply, const Product& product)
 PYDIAR_KERNEL(void, multiply_words, const WordProduct& product)
-// Scales `count` values up to kLargestRounded and rounds them. Returns what a unit is worth.
-PYDIAR_KERNEL(float, round_to_words, const float* values, Index count, std::int32_t* words)
+// Scales rows of values up to kLargestRounded and rounds them, each to `offset` within a row of
+// `padded_width` halves that is otherwise zero. Returns what a unit is worth.
+PYDIAR_KERNEL(float, round_to_words, const float* values, Index rows, Index width, Index offset,
+              Index padded_width, std::int32_t* words)
 
 }  // namespace pydiar::simd

@@ -1,4 +1,4 @@
-"""A stack of convolutions over time, run by our own kernel."""
+"""A stack of convolutions over time, or over time and frequency, run by our own kernel."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from pydiar import _core
 from pydiar._utils.arrays import Floats, is_moderate
 from pydiar.core.timeline import STEP
+from pydiar.features.fbank import BANDS
 
 _WIDEST = 4096
 _STEPS_AT_ONCE = 384  # keeps a layer's output in the cache
@@ -20,25 +21,29 @@ class Layer(NamedTuple):
     stride: int
     dilation: int
     residual: bool
+    channels: int = 0
+    """Of each band of its input, if it slides over frequency. Its inputs are then a few bands."""
+    band_stride: int = 1
 
 
 class ConvNet:
     """Every layer but the last is rectified."""
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
+    def __init__(self, layers: Sequence[Layer], inputs: int = BANDS) -> None:
         self.layers = tuple(layers)
         self._kernels = [
-            _core.Convolution(*layer[:4], layer is not layers[-1], layer.residual, rough=True)
+            _core.Convolution(*layer[:4], layer is not layers[-1], layer.residual, True, *layer[5:])
             for layer in layers
         ]
-        self.inputs: int = layers[0].weights.shape[2]
-        self.outputs = len(layers[-1].bias)
+        self.inputs = inputs
         width, step, reach = self.inputs, 1, 1
         for layer in layers:
             outputs, taps, inputs = layer.weights.shape
-            if inputs != width:
+            if width % layer.channels if layer.channels else inputs != width:
                 raise ValueError("a network's layers do not fit together")
-            if outputs > _WIDEST:
+            if layer.channels:
+                outputs *= width // layer.channels // layer.band_stride
+            if not 0 < outputs <= _WIDEST:
                 raise ValueError(f"a network's layers may have at most {_WIDEST} outputs")
             if not (is_moderate(layer.weights) and is_moderate(layer.bias)):
                 raise ValueError("a network's weights must be finite, and of a usual size")
@@ -46,6 +51,7 @@ class ConvNet:
             width, step = outputs, step * layer.stride
         if step != STEP or not STEP <= reach <= 1000:
             raise ValueError(f"a network must step by {STEP} frames and span at most 1000")
+        self.outputs: int = width
         self.margin = reach - STEP
 
     def __call__(self, frames: Floats) -> Floats:
@@ -73,10 +79,11 @@ class ConvNet:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> "ConvNet":
+    def from_arrays(cls, arrays: Mapping[str, Any], inputs: int = BANDS) -> "ConvNet":
         return cls(
             [
-                Layer(arrays[f"weights{i}"], arrays[f"bias{i}"], stride, dilation, bool(residual))
-                for i, (stride, dilation, residual) in enumerate(arrays["layout"].tolist())
-            ]
+                Layer(arrays[f"weights{i}"], arrays[f"bias{i}"], *layout)
+                for i, layout in enumerate(arrays["layout"].tolist())
+            ],
+            inputs,
         )

@@ -24,7 +24,8 @@ def random_network(rng):
             random_layer(rng, 9, 4, 5, stride=4),
             random_layer(rng, 9, 3, 9, dilation=2, residual=True),
             random_layer(rng, 3, 3, 9, stride=2),
-        ]
+        ],
+        inputs=5,
     )
 
 
@@ -44,6 +45,34 @@ def test_convolution_equals_numpy(seed, rough, error):
     )
 
 
+@pytest.mark.parametrize(("rough", "error"), [(False, 1e-5), (True, 3e-3)])
+@pytest.mark.parametrize("seed", range(40))
+def test_convolution_over_frequency_equals_numpy(seed, rough, error):
+    rng = np.random.default_rng(seed)
+    channels, bands, (taps, span, stride, dilation) = (
+        rng.choice([1, 3, 8, 32]),
+        rng.integers(2, 9),
+        rng.integers(1, 5, 4),
+    )
+    residual = bool(rng.integers(2))
+    outputs, band_stride = (channels, 1) if residual else (rng.integers(1, 70), rng.integers(1, 3))
+    layer = random_layer(rng, outputs, taps, span * channels, stride, dilation)
+    frames = rng.standard_normal((rng.choice([20, 300]), bands, channels))
+    padded = np.pad(frames, ((0, 0), ((span - 1) // 2, span // 2), (0, 0)))
+    expected = np.stack(
+        [
+            convolve(padded[:, at : at + span].reshape(len(frames), -1), *layer[:4], False, True)
+            for at in np.arange(bands // band_stride) * band_stride
+        ],
+        axis=1,
+    )
+    if residual:
+        expected += frames[taps // 2 * dilation :: stride][: len(expected)]
+    kernel = _core.Convolution(*layer[:4], True, residual, rough, channels, band_stride)
+    found = kernel(frames.reshape(len(frames), -1))
+    np.testing.assert_allclose(found.reshape(expected.shape), expected, atol=error)
+
+
 @pytest.mark.parametrize("level", [0, 1e-6, -1e6])
 def test_rough_sums_do_not_overflow_when_every_term_is_the_largest(level):
     layer = _core.Convolution(np.ones((1, 4, 1000)), np.zeros(1), rough=True)
@@ -57,21 +86,21 @@ def test_rows_are_centred_whatever_the_length(frames):
     half = network.margin // 2
     expected = np.pad(audio, ((half, half + -frames % STEP), (0, 0)), "symmetric")
     for layer in network.layers:
-        expected = convolve(expected, *layer, rectify=layer is not network.layers[-1])
+        expected = convolve(expected, *layer[:5], rectify=layer is not network.layers[-1])
     np.testing.assert_allclose(network(audio), expected, atol=1e-4)
 
 
 def test_arrays_hold_the_network():
     rng = np.random.default_rng(0)
     network, audio = random_network(rng), rng.standard_normal((99, 5))
-    restored = ConvNet.from_arrays(network.to_arrays())
+    restored = ConvNet.from_arrays(network.to_arrays(), 5)
     np.testing.assert_allclose(restored(audio), network(audio), atol=0.01)
 
 
 def test_layers_that_do_not_fit_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="fit together"):
-        ConvNet([random_layer(rng, 4, 8, 5, stride=8), random_layer(rng, 2, 1, 3)])
+        ConvNet([random_layer(rng, 4, 8, 5, stride=8), random_layer(rng, 2, 1, 3)], 5)
     with pytest.raises(ValueError, match="residual"):
         _core.Convolution(np.ones((2, 1, 3)), np.ones(2), residual=True)
     with pytest.raises(ValueError, match="time x inputs"):
