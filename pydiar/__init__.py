@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pydiar.adapters.pyannote import PyannotePipeline as PyannotePipeline
     from pydiar.api import Interrupted as Interrupted
+    from pydiar.api import compare as compare
     from pydiar.api import diarize as diarize
     from pydiar.api import diarize_all as diarize_all
+    from pydiar.api import embed as embed
     from pydiar.api import link as link
     from pydiar.clustering.hierarchy import cluster as cluster
     from pydiar.clustering.hierarchy import linkage as linkage
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from pydiar.export.clips import clips as clips
     from pydiar.export.transcripts import export_transcripts as export_transcripts
     from pydiar.fitting.jfa import train as train
+    from pydiar.fitting.refit import fit as fit
     from pydiar.fitting.streams import tune as tune
     from pydiar.reporting import report as report
     from pydiar.results.types import Archive as Archive
@@ -36,7 +39,7 @@ __path__ = extend_path(__path__, __name__)
 
 # Names load on first use, so that `pydiar --help` does not wait for NumPy.
 _MODULES = {
-    "api": ("Interrupted", "diarize", "diarize_all", "link"),
+    "api": ("Interrupted", "compare", "diarize", "diarize_all", "embed", "link"),
     "words.attribution": ("attribute",),
     "words.folders": ("attribute_all",),
     "words.transcription": ("transcribe",),
@@ -51,6 +54,7 @@ _MODULES = {
     "results.types": ("Archive", "Diarization"),
     "store": ("Store",),
     "core.timeline": ("Turn",),
+    "fitting.refit": ("fit",),
     "fitting.jfa": ("train",),
     "fitting.streams": ("tune",),
 }

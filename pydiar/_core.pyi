@@ -52,13 +52,6 @@ def mixture_moments(
     x is a frame less `origin`, and `weights` @ (x, x²) + `bias` is log(weight times density).
     """
 
-class Projector:
-    def __init__(self, loadings: Floats, means: Floats, scales: Floats) -> None: ...
-    def rows(
-        self, frames: Floats, origin: Floats, weights: Floats, bias: Floats, step: int
-    ) -> Floats:
-        """For each run of `step` frames, the sum of share * (x - mean) * scale @ loadings."""
-
 def inverse_cholesky(matrix: Floats) -> Floats:
     """The inverse of the lower triangle L, where the matrix is L @ L.T."""
 
@@ -90,18 +83,15 @@ def cheapest_path(costs: Sequence[tuple[Ints, Floats]], shortest: int, change: f
     Frame t costs speaker k the sum of `table[rows[t], k]` over the (rows, table) pairs.
     """
 
-# speakers.cpp
-def speaker_merges(
-    bonds: Floats, rows: Floats, noise_power: float, unsteadiness: float, weights: Floats
-) -> tuple[Ints, Floats]:
-    """Every merge of a recording's clusters, as (kept, absorbed), and its pair features."""
-
 # linkage.cpp
 
 def link_distances(
     distances: Floats, weights: Floats, rule: Literal["average", "ward", "ward_squared"]
 ) -> Floats:
     """`distances` is a condensed matrix, or vectors that stand for their Euclidean distances."""
+
+def merge_products(vectors: Floats, children: Ints) -> Floats:
+    """For each merge, with a and b the sums of the vectors on its two sides: a.b, a.a and b.b."""
 
 def link_centroids(
     vectors: Floats,

@@ -1,4 +1,4 @@
-"""`diarize`, `diarize_all` and `link`."""
+"""Diarizing, linking and comparing."""
 
 import dataclasses
 import logging
@@ -8,9 +8,13 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
+
+from pydiar._utils.arrays import Floats, unit
 from pydiar._utils.blas import blas_threads
 from pydiar._utils.progress import Progress
 from pydiar._utils.system import usable_jobs
+from pydiar.core.speakers import SpeakerTable
 from pydiar.errors import InputError, SkippedInput
 from pydiar.execution.runner import Outcome, collect
 from pydiar.io.audio import AudioSource, open_audio
@@ -18,6 +22,8 @@ from pydiar.io.files import PathLike
 from pydiar.io.sources import as_file, is_file
 from pydiar.linking.base import LinkOptions
 from pydiar.linking.collection import with_people
+from pydiar.linking.verification import from_even_odds
+from pydiar.pipelines.clips import one_speaker
 from pydiar.pipelines.inputs import Inputs, plan, samples_task, summaries
 from pydiar.pipelines.options import Options, Settings
 from pydiar.pipelines.pipeline import Task
@@ -126,6 +132,46 @@ def link(
     return _finished(
         Archive(dict(zip(archive, linked, strict=True)), archive.failures), speech, turns
     )
+
+
+def embed(audio: AudioSource, *, rate: float | None = None, **options: Unpack[Options]) -> Floats:
+    """The speaker embedding of a clip of one person.
+
+    Args:
+        audio: A path, a file's bytes, an open binary file, or samples.
+        rate: The sample rate, for samples.
+        **options: The `preset`, `model`, `embedder`, `provider` or `audio_track`, as for `diarize`.
+
+    Returns:
+        A float32 vector of length 1. Vectors from the same options are compared by their cosine.
+
+    Raises:
+        InputError: The clip cannot be read or holds no speech, or an option is wrong.
+    """
+    vector: Floats = unit(one_speaker(settle(**options), audio, rate).embeddings)[0]
+    return vector
+
+
+def compare(
+    one: AudioSource, other: AudioSource, *, rate: float | None = None, **options: Unpack[Options]
+) -> float:
+    """The probability that two clips are of one person, if that was as likely as not before.
+
+    Args:
+        one: A clip of one person: a path, a file's bytes, an open binary file, or samples.
+        other: The same.
+        rate: The sample rate of whichever clips are samples.
+        **options: As for `embed`.
+
+    Returns:
+        A probability, which allows for how much speech each clip holds.
+
+    Raises:
+        InputError: A clip cannot be read or holds no speech, or an option is wrong.
+    """
+    settings = settle(**options)
+    tables = [one_speaker(settings, clip, None if is_file(clip) else rate) for clip in (one, other)]
+    return float(from_even_odds(SpeakerTable.concat(tables), np.array([0]), np.array([1]))[0])
 
 
 def _summarize_all(

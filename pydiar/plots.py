@@ -11,8 +11,8 @@ from pydiar.errors import InputError
 from pydiar.evaluation.metrics import Regions, score
 from pydiar.io.figures import require_matplotlib
 from pydiar.linking.base import LinkOptions
-from pydiar.linking.calibrated import DEFAULT_THRESHOLD
 from pydiar.linking.collection import speakers_of, with_people
+from pydiar.linking.scoring import DEFAULT_THRESHOLD
 from pydiar.pipelines.options import Options
 from pydiar.pipelines.presets import build, settle
 from pydiar.results.display import clock, colour, counted, talk_times

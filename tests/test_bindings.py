@@ -36,10 +36,9 @@ def spans(count, recordings):
 # A right call of each entry, for three sizes. A class's last arguments go to its method.
 CALLS = {
     "Convolution": lambda a, b, c: [
-        *(reals(b, c, b), reals(b), 2, 2, True, True, bool(a % 2), reals(4 * a, b))
+        *(reals(b, c, b), reals(b), 2, 2, True, True, bool(a % 2), b * (c % 2), 1, reals(4 * a, b))
     ],
     "Filterbank": lambda a, b, c: [reals(32), c, reals(b, 17), 0.97, 1e-10, reals(20 * a)],
-    "Projector": lambda a, b, c: [reals(b, c, a), reals(b, c), reals(b, c), *mixture(a, b, c), 2],
     "band_predictors": lambda a, b, c: [reals(a, b + 1), 1, reals(b), c],
     "bottleneck_merges": lambda a, b, c: [reals(a, b) / max(a * b, 1), 10.0],
     "cheapest_path": lambda a, b, c: [[(indices(a), reals(b, c))] * 2, 2, 1.0],
@@ -55,19 +54,18 @@ CALLS = {
         *(reals(a, b) if c % 2 else reals(a * (a - 1) // 2), reals(a)),
         ["average", "ward", "ward_squared"][c % 3],
     ],
+    "merge_products": lambda a, b, c: [reals(a + 1, b), indices(c, 2)],
     "mixture_moments": lambda a, b, c: [*mixture(a, b, c), 1 + c],
     "mutual_products": lambda a, b, c: [reals(a, b), reals(a, b), _blas.routines, 2],
     "nearest_means": lambda a, b, c: [reals(a, c), reals(b, c)],
     "positive_inverses": lambda a, b, c: [reals(a, 1, 1) * np.eye(b), _blas.routines],
-    "speaker_merges": lambda a, b, c: [reals(a, a, 4), reals(a), 300.0, 0.5, reals(14)],
     "state_posteriors": lambda a, b, c: [reals(a, b), reals(a), reals(b)],
     "tally_errors": lambda a, b, c: [*spans(a, b), *spans(c, b), *spans(a, b), 1, False],
     "track_delays": lambda a, b, c: [reals(a, b, 15 + c), reals(a), 0.1],
 }
 METHODS = {
-    "Convolution": ("__call__", 7),
+    "Convolution": ("__call__", 9),
     "Filterbank": ("log_energies", 5),
-    "Projector": ("rows", 3),
 }
 
 

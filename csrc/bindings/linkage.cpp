@@ -2,6 +2,7 @@
 
 #include "algorithms/agglomerate.hpp"
 #include "algorithms/lance_williams.hpp"
+#include "algorithms/merge_products.hpp"
 #include "bindings/common.hpp"
 
 namespace pydiar::bindings {
@@ -85,7 +86,25 @@ Array<double> link_centroids(const py::array& vectors, const Array<double>& weig
   });
 }
 
+Array<double> merge_products(const Array<float>& vectors, const Array<std::int64_t>& children) {
+  require(vectors.ndim() == 2 && children.ndim() == 2 && children.shape(1) == 2,
+          "vectors must be leaves x dimensions, and children merges x 2");
+  const Index leaves = vectors.shape(0), merges = children.shape(0);
+  for (Index i = 0; i < 2 * merges; ++i)
+    require(0 <= children.data()[i] && children.data()[i] < leaves + i / 2,
+            "each merge must join two earlier nodes");
+  Array<double> out({merges, Index{3}});
+  double* values = out.mutable_data();
+  {
+    py::gil_scoped_release release;
+    linkage::merge_products(vectors.data(), leaves, vectors.shape(1), children.data(), merges,
+                            values);
+  }
+  return out;
+}
+
 const Topic topic([](py::module_& module) {
+  module.def("merge_products", &merge_products, "vectors"_a, "children"_a);
   module.def("link_distances", link_distances, "distances"_a, "weights"_a, "rule"_a);
   module.def("link_centroids", link_centroids, "vectors"_a, "weights"_a, "ward"_a, "unit"_a,
              "highest"_a, "cannot_link"_a, "exact_up_to"_a, "jobs"_a);

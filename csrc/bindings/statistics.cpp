@@ -5,7 +5,6 @@
 #include "algorithms/hotelling.hpp"
 #include "algorithms/mixture.hpp"
 #include "algorithms/pair_tiles.hpp"
-#include "algorithms/projector.hpp"
 #include "bindings/common.hpp"
 #include "simd/mixture.hpp"
 
@@ -38,30 +37,6 @@ py::tuple moments_of(Array<float> frames, Array<float> origin, Array<float> weig
                     log_likelihoods.mutable_data(), workers);
   }
   return py::make_tuple(moments, log_likelihoods);
-}
-
-Projector projector_of(Array<float> loadings, Array<float> means, Array<float> scales) {
-  require(loadings.ndim() == 3 && loadings.size() > 0 &&
-              means.size() == loadings.shape(0) * loadings.shape(1) &&
-              scales.size() == means.size(),
-          "loadings must be components x dimensions x rank, with a mean and a scale for each row");
-  return Projector(loadings.data(), means.data(), scales.data(), loadings.shape(0),
-                   loadings.shape(1), loadings.shape(2));
-}
-
-Array<float> rows_of(const Projector& projector, Array<float> frames, Array<float> origin,
-                     Array<float> weights, Array<float> bias, Index step) {
-  const Affine scorer = scorer_of(frames, origin, weights, bias);
-  require(projector.fits(scorer), "the loadings and the mixture differ in shape");
-  require(step >= 1 && step <= 1000, "step must be 1 to 1000");
-  Array<float> rows({(frames.shape(0) + step - 1) / step, projector.rank()});
-  {
-    py::gil_scoped_release release;
-    Workers workers(1, check_interrupt);
-    projector.project(scorer, origin.data(), frames.data(), frames.shape(0), step,
-                      rows.mutable_data(), workers);
-  }
-  return rows;
 }
 
 Array<float> inverse_cholesky(Array<float> matrix) {
@@ -146,9 +121,6 @@ Array<double> hotelling_of(Array<float> means, Array<double> sizes, py::iterable
 const Topic topic([](py::module_& module) {
   module.def("mixture_moments", &moments_of, "frames"_a, "origin"_a, "weights"_a, "bias"_a,
              "width"_a);
-  py::class_<Projector>(module, "Projector")
-      .def(py::init(&projector_of), "loadings"_a, "means"_a, "scales"_a)
-      .def("rows", method(rows_of), "frames"_a, "origin"_a, "weights"_a, "bias"_a, "step"_a);
   module.def("inverse_cholesky", &inverse_cholesky, "matrix"_a);
   module.def("positive_inverses", &inverses_of, "matrices"_a, "blas"_a);
   module.def("mutual_products", &products_of, "left"_a, "right"_a, "blas"_a, "jobs"_a);

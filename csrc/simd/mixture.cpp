@@ -64,8 +64,8 @@ void add_terms(const Responsibilities& job, Index count, const float* terms, flo
 
 }  // namespace
 
-Index share_frames(const Responsibilities& shared) {
-  Responsibilities job = shared;  // a local copy cannot alias the sums
+void share_frames(const Responsibilities& shared) {
+  const Responsibilities job = shared;  // a local copy cannot alias the sums
   for (Index frame = 0; frame < job.frames; ++frame) {
     const float* scores = job.scores + frame * job.score_stride;
     const float best = best_score(scores, job.components);
@@ -88,13 +88,7 @@ Index share_frames(const Responsibilities& shared) {
       add_terms<3>(job, count, terms, 1 / total, column);
     for (; column < job.width; column += kListed)
       add_terms<1>(job, count, terms, 1 / total, column);
-    job.chosen += count;
   }
-  return job.chosen - shared.chosen;
-}
-
-void add_to(float* sums, const float* values, Index length) {
-  for (Index i = 0; i < length; i += kLanes) store(sums + i, load(sums + i) + load(values + i));
 }
 
 }  // namespace pydiar::simd::PYDIAR_ISA

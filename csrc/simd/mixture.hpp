@@ -8,7 +8,6 @@ namespace pydiar::simd {
 constexpr Index kMostComponents = 32768;  // they are listed as 16-bit numbers
 constexpr Index kScoreGroup = 64;         // a row of scores is padded to whole groups with -inf
 constexpr Index kTermGroup = 8;           // and a row of terms to whole groups of these
-constexpr Index kAddGroup = 16;
 
 struct Responsibilities {
   const float* scores;  // frames x components: log(weight x density)
@@ -18,13 +17,11 @@ struct Responsibilities {
   Index width, term_stride;
   float* sums;  // components x width, added to
   float* log_likelihoods;
-  std::uint16_t* chosen;  // the components that got a share, frame after frame; as long as scores
+  std::uint16_t* chosen;  // scratch, of score_stride
   float* shares;          // scratch, of score_stride
 };
 
-// sums[c] += p(c | frame) terms[frame], for each frame. Returns how many were chosen.
-PYDIAR_KERNEL(Index, share_frames, const Responsibilities& job)
-// The length is a whole number of kAddGroup.
-PYDIAR_KERNEL(void, add_to, float* sums, const float* values, Index length)
+// sums[c] += p(c | frame) terms[frame], for each frame.
+PYDIAR_KERNEL(void, share_frames, const Responsibilities& job)
 
 }  // namespace pydiar::simd

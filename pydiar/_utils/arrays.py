@@ -66,6 +66,17 @@ def without_gaps(labels: Ints) -> Ints:
     return numbers[labels]
 
 
+def by_first_appearance(labels: Ints) -> Ints:
+    """Numbered from 0 in the order in which they first occur."""
+    _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    numbers: Ints = np.argsort(np.argsort(firsts))[inverse]
+    return numbers
+
+
+def logistic(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
 def runs_at(rows: NDArray[Any], runs: Ints, length: int) -> NDArray[Any]:
     """Those runs of `length` rows, end to end. The last row fills up a run that is short."""
     return rows.take((runs[:, None] * length + np.arange(length)).ravel(), axis=0, mode="clip")

@@ -12,7 +12,7 @@ class Merge(NamedTuple):
     kept: int
     absorbed: int
     likely: bool
-    features: Floats | None = None
+    features: Floats = np.empty(0)
     """Of the pair, where a score is learned from them."""
 
 

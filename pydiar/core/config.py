@@ -49,8 +49,11 @@ class EmbeddingConfig:
     """The mean of so many windows on either side is subtracted, to remove the channel."""
     unclear_weight: float = 0.02
     """Of a window in which nobody, or more than one person, may be speaking."""
-    enough_windows: int = 152
-    """Of one speaker. More add little."""
+    normalisation_exponent: float = 0.0
+    """Of the energies in that mean. At 0 it is the mean of their logs, which pauses pull down."""
+    floor_nats: float = 100.0
+    """Below that mean. What lies lower depends on noise suppression more than on the speaker."""
+    input_offset: float = 0.0
     chunks_per_speaker: int = 9
     """Of 2 s each, for an ONNX embedder."""
 
@@ -61,46 +64,84 @@ class ClusteringConfig:
     """No more speech than this is taken for one speaker."""
     segment_windows: int = 6
     """The length of the segments that the initial clustering starts from."""
-    whitening_lag: int = 3
-    """Windows this far apart are taken to differ by noise alone."""
+    spectrum_lag: int = 3
+    """The spectra of windows this far apart are taken to differ by noise alone."""
+    embedding_lag: int = 5
     whitening_prior_pairs: float = 400.0
     steady_background_power: float = 10.0
     """Along any one axis, the pauses of a steady background vary by less."""
     unsteady_background_nats: float = 2.5
     longest_vector: float = 1.3
     """Against the median. A cough is an outlier in every direction, and must not pull harder."""
-    network_share: float = 0.5
-    """Of the window embeddings in the clustered vectors, where the background is unsteady."""
-    embedded_share: float = 0.35
-    """Of each cluster's windows, for its embedding."""
-    embedded_windows: tuple[int, ...] = (24, 160)
-    """The least and the most."""
+    longest_embedding: float = 1.6
+    network_share: float = 0.6
+    """Of the window embeddings in the vectors' power. The spectra have the rest."""
+    unsteady_network_share: float = 0.75
+    """The same where the background changes, as under music."""
+    repeat_correlation: float = 0.85
+    """Between two stretches of the fbank, for the later one to be a repeat."""
     mean_noise: float = 1.5
     """Of a cluster's mean, against that of independent windows."""
     merge_weights: tuple[float, ...] = (
-        *(3.92, 7.08, -3.83, 6.72, 0.35, 8.84, 2.78),
-        *(0.93, 2.06, -4.41, -6.13, 5.97, 0.28, 1.36),
+        4.0,
+        0.0,
+        0.0,
+        0.4,
+        -3.8,
+        2.0,
+        0.0,
+        0.0,
+        5.0,
+        3.0,
+        8.0,
+        2.5,
+        1.2,
+        2.0,
+        -4.0,
+        0.0,
+        0.0,
     )
     """From two clusters' pair features to the logit that they are one speaker."""
     merge_logit: float = 0.2
     """The least for a merge. Linking can mend a split, but never a merge."""
-    neural_merge_weights: tuple[float, ...] = (-6.6, 8.35, 10.0, -1.25, 2.3, 0.33)
+    neural_merge_weights: tuple[float, ...] = (
+        0.0,
+        0.0,
+        0.0,
+        0.4,
+        -2.5,
+        2.0,
+        0.0,
+        0.0,
+        2.0,
+        3.0,
+        4.0,
+        2.5,
+        1.2,
+        2.0,
+        -4.0,
+        0.0,
+        0.0,
+        8.0,
+        2.0,
+        2.0,
+    )
     """The same for the neural preset's pair features."""
     uncertain_logit: float = 3.0
     """The neural preset embeds more audio for a pair whose logit is nearer to 0."""
-    smallest_share: float = 0.012
-    """Of the speech, for a speaker of the neural preset."""
+    smallest_share: float = 0.0
+    """Of the speech, for a speaker."""
 
 
 @dataclass(frozen=True)
 class ResegmentationConfig:
-    acoustic_scale: float = 0.22
+    acoustic_scale: float = 0.17
     """Neighbouring windows are far from independent, so each counts for this much."""
     small_cluster_penalty: float = 0.7
     """A small cluster's mean is mostly its own windows' noise, which is no good fit."""
     change_probability: float = 0.02
     change_probability_after_pause: float = 0.5
-    rounds: int = 2
+    rounds: int = 4
 
 
 @dataclass(frozen=True)

@@ -12,5 +12,7 @@ class Job:
     threads: int = 1
     speech_given: bool = False
     """Whether the speech regions are the user's, which no stage may change."""
+    keep_jfa: bool = True
+    """Whether the paper's distances may be asked for later."""
     cache: dict[str, Any] = field(default_factory=dict)
     """Embeddings that the diarizer computed, and that the embedder can use again."""

@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 
-from pydiar.core.calibration import Calibration
-
-_IN_ONE_RECORDING = Calibration(most_evidence=6.0, half_seconds=70.0, most_alike=0.75, spread=0.105)
-
 
 @dataclass(frozen=True)
 class SelectionConfig:
@@ -139,8 +135,13 @@ class ReclusteringConfig:
     """The same for having one label in the acoustic clustering."""
     acoustic_weight: float = 0.4
     """Cells are chosen by their sound, which makes its evidence overconfident."""
-    calibration: Calibration = _IN_ONE_RECORDING
-    """Of JFA factors within one recording."""
+    most_evidence: float = 6.0
+    """Of JFA factors within one recording; see core/calibration.py."""
+    half_seconds: float = 70.0
+    most_similar: float = 0.75
+    """The upper limit on the expected similarity of one speaker's factors."""
+    nontarget_cosine: float = 0.1
+    nontarget_spread: float = 0.105
     memory_seconds: float = 40.0
     least_company_seconds: float = 2.0
     least_new_speaker_seconds: float = 3.0

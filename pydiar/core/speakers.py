@@ -10,6 +10,7 @@ import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints
 from pydiar.core.calibration import Calibration
+from pydiar.core.centroids import Centroids
 
 
 class JfaStats(NamedTuple):
@@ -52,6 +53,10 @@ class SpeakerTable:
         """The number of each speaker's recording."""
         sizes = [len(self.speakers)] if self.sizes is None else self.sizes
         return np.arange(len(sizes)).repeat(sizes)
+
+    def centroids(self) -> Centroids:
+        """One for each speaker."""
+        return Centroids.of(self.embeddings, self.calibration.evidence(self.seconds))
 
     def take(self, chosen: Ints | Sequence[int]) -> Self:
         """Those speakers, which must be in the order of their recordings."""

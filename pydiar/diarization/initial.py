@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask, edges, quantile, run_means, runs_at
+from pydiar._utils.arrays import Floats, Ints, Mask, edges, quantile, run_means
 from pydiar.clustering.hierarchy import linkage
 from pydiar.clustering.tree import Tree, cut
 from pydiar.core.config import Config
+from pydiar.core.job import Job
 from pydiar.core.timeline import FRAME_RATE, STEP, WINDOW
 from pydiar.diarization.resegmentation import Speech, resegment
-from pydiar.diarization.whitening import whiten, with_embeddings
-from pydiar.embedding.windows import WindowEmbeddings, in_parts, mean_fbank
+from pydiar.diarization.whitening import whitened
+from pydiar.embedding.windows import embed_windows, mean_fbank
 from pydiar.features.base import Features
 from pydiar.features.fbank import BANDS
 from pydiar.features.mfcc import cosine_transform
 from pydiar.models.model import Model
-from pydiar.models.stats import channel
 
 MOST_CLUSTERS = 120
 
@@ -25,7 +25,9 @@ _PAUSE_WINDOWS, _PAUSE_EVERY_WINDOWS, _MOST_PAUSES = 4, 40, 200
 _SEGMENTS_PER_ROOT = 14
 """Ward's method takes quadratic time, so past 25 minutes segments grow with the length's root."""
 
-_to_spectra = cosine_transform(BANDS, BANDS - 1)
+SPECTRUM = BANDS - 1
+"""The first values of a window's vector. The rest are its embedding."""
+_to_spectra = cosine_transform(BANDS, SPECTRUM)
 
 
 class InitialClusters(NamedTuple):
@@ -34,40 +36,43 @@ class InitialClusters(NamedTuple):
     speech: Speech
     overlap_logits: Floats
     labels: Ints
-    unsteadiness: float
-    """Of the background, from 0 to 1. The more it changes, the less the vectors' distance says."""
-    embeddings: WindowEmbeddings
+    network_share: float
+    """Of the window embeddings in the vectors' power."""
+    embeddings: Floats
+    """Of each of those windows."""
+    bounds: tuple[int, int]
+    """The least and the most speakers."""
 
 
 def initial_clusters(
-    model: Model, config: Config, features: Features, speech: Mask, least: int, threads: int = 1
+    model: Model,
+    config: Config,
+    features: Features,
+    speech: Mask,
+    bounds: tuple[int, int],
+    job: Job,
 ) -> InitialClusters:
-    windows, fbank = np.flatnonzero(run_means(speech, WINDOW)), features.fbank
+    windows, threads = np.flatnonzero(run_means(speech, WINDOW)), job.threads
     logits = run_means(features.vad_logits, WINDOW // STEP)
     clear = _clear(logits[windows], config.vad.clear_logit)
-    pauses, shift = _pauses(logits[:, 0]), channel(features.mfcc[np.flatnonzero(speech)[::4]])
-    every = np.concatenate([windows, pauses.ravel()])
-    means = mean_fbank(fbank, every, threads)
-
-    def vectors_of(some: Ints) -> Floats:
-        mfcc = runs_at(features.mfcc, every[some], WINDOW)
-        projections = model.jfa.projections(mfcc, shift, WINDOW)
-        return np.hstack([projections @ model.jfa.frame_axes, _to_spectra(means[some])])
-
-    embeddings = WindowEmbeddings(
-        model.embedder, config.embedding, fbank, windows, means[: len(windows)], clear, threads
-    )
-    vectors, quiet = np.split(in_parts(vectors_of, np.arange(len(every)), threads), [len(windows)])
-    background = quiet.reshape(*pauses.shape, vectors.shape[1]).mean(axis=1)
-    unsteadiness = whiten(vectors, clear, background, config.clustering)
-    if unsteadiness:
-        share = config.clustering.network_share * unsteadiness
-        vectors = with_embeddings(vectors, embeddings.of_all(), clear, share)
-    spoken = Speech(vectors, embeddings.weights, np.diff(windows, prepend=-2) > 1)
+    embedded = job.cache.get("windows")
+    if embedded is None or not np.array_equal(embedded.windows, windows):
+        embedded = embed_windows(
+            model.embedder, config.embedding, features.fbank, windows, clear, threads
+        )
+        job.cache["windows"] = embedded
+    pauses = _pauses(logits[:, 0])
+    means = mean_fbank(features.fbank, np.concatenate([windows, pauses.ravel()]), threads)
+    spectra, quiet = np.split(_to_spectra(means), [len(windows)])
+    background = quiet.reshape(*pauses.shape, SPECTRUM).mean(axis=1)
+    vectors, share = whitened(spectra, embedded.vectors, clear, background, config.clustering)
+    spoken = Speech(vectors, embedded.weights, np.diff(windows, prepend=-2) > 1)
     count = min(3 + round(np.sqrt(len(windows) * WINDOW / FRAME_RATE)), MOST_CLUSTERS)
-    labels = _by_ward(spoken, max(count, least + 2), config.clustering.segment_windows, threads)
-    labels = resegment(spoken, labels, config.resegmentation, least, threads)
-    return InitialClusters(windows, spoken, logits[windows, 1], labels, unsteadiness, embeddings)
+    labels = _by_ward(spoken, max(count, bounds[0] + 2), config.clustering.segment_windows, threads)
+    labels = resegment(spoken, labels, config.resegmentation, bounds[0], threads)
+    return InitialClusters(
+        windows, spoken, logits[windows, 1], labels, share, embedded.vectors, bounds
+    )
 
 
 def _clear(logits: Floats, clear_logit: float) -> Mask:

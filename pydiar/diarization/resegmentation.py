@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pydiar import _core
-from pydiar._utils.arrays import Floats, Ints, Mask, without_gaps
+from pydiar._utils.arrays import Floats, Ints, Mask, squared_distances, without_gaps
 from pydiar._utils.threads import map_slices
 from pydiar.core.config import ResegmentationConfig
 from pydiar.diarization.whitening import POWER
 
 _FEWEST_WINDOWS = 2
+_SMALLEST_WINDOWS = 3, 25
+"""A second of odd sound may be a speaker in a short clip. In a long one it is a cough."""
 _WINDOWS_AT_ONCE = 8192
 
 
@@ -44,6 +46,17 @@ def clusters_of(speech: Speech, labels: Ints, threads: int = 1) -> Clusters:
 
     sums = reduce(np.add, map_slices(sums_in, len(labels), _WINDOWS_AT_ONCE, threads))
     return Clusters(sums, np.bincount(labels, speech.weights).astype(np.float32))
+
+
+def without_small(speech: Speech, labels: Ints, smallest_share: float, least: int) -> Ints:
+    """A cluster too small to be a speaker joins the one that it sounds most like."""
+    sizes = np.bincount(labels, speech.weights)
+    enough = np.clip(smallest_share * sizes.sum(), *_SMALLEST_WINDOWS) if smallest_share else 0
+    if (count := max(int((sizes >= enough).sum()), least)) >= len(sizes):
+        return labels
+    kept = np.argsort(-sizes, kind="stable")[:count]
+    nearest: Ints = squared_distances(clusters_of(speech, labels).means)[:, kept].argmin(axis=1)
+    return nearest[labels]
 
 
 def resegment(

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import xxhash
 
 from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar._utils.threads import map_ahead
-from pydiar.core.calibration import embedding_calibration
 from pydiar.core.config import Config
 from pydiar.core.job import Job
 from pydiar.core.speakers import SpeakerTable
@@ -29,7 +29,11 @@ _SPEAKER_SHARE = 0.6
 class ChunkEmbeddings:
     """One recording's chunks so far, each with its frames. No frame is embedded twice."""
 
-    def __init__(self, model: OnnxModel, fbank: Packed, threads: int) -> None:
+    def __init__(
+        self, model: OnnxModel, fbank: Packed, threads: int, known: dict[bytes, Floats]
+    ) -> None:
+        """`known` keeps every embedding by its input, for `fit`, which diarizes many times."""
+        self._known = known
         self._model, self._fbank, self._threads = model, fbank, threads
         self._unused = np.ones(len(fbank), bool)
         self.chunks: list[Ints] = []
@@ -46,10 +50,15 @@ class ChunkEmbeddings:
         chunks = [chunk for some in picked for chunk in some]
         for chunk in chunks:
             self._unused[chunk] = False
-        vectors = map_ahead(self._model, (self._fbank[chunk] for chunk in chunks), self._threads)
+        vectors = map_ahead(self._embedded, (self._fbank[chunk] for chunk in chunks), self._threads)
         self.vectors = np.vstack([self.vectors, *vectors])
         self.chunks += chunks
         return np.arange(len(wanted)).repeat([len(some) for some in picked])
+
+    def _embedded(self, fbank: Packed) -> Floats:
+        if (key := xxhash.xxh3_128_digest(fbank.tobytes())) not in self._known:
+            self._known[key] = self._model(fbank)
+        return self._known[key]
 
     def _spread(self, frames: Ints, most: int) -> list[Ints]:
         new = frames[self._unused[frames]]
@@ -74,7 +83,7 @@ class ChunkEmbeddings:
             return USUAL_NONTARGET
         longest = np.flatnonzero(self.lengths == self.lengths.max())
         chunks = (self._fbank[self.chunks[index]] for index in longest[[0, len(longest) // 2]])
-        made = map(self._model, map(self._model.warped, chunks, WARPS))
+        made = map(self._embedded, map(self._model.warped, chunks, WARPS))
         return min(float(np.mean([self.vectors @ vector for vector in made])), 1 - 1e-4)
 
     @property
@@ -97,9 +106,12 @@ class ChunkEmbedder:
     def space_id(self) -> str:
         return space_id(self.config, self.model.sha256)
 
-    def chunks(self, features: Features, job: Job) -> ChunkEmbeddings:
-        if "chunks" not in job.cache:
-            job.cache["chunks"] = ChunkEmbeddings(self.model, features.extras["fbank"], job.threads)
+    def chunks(self, features: Features, job: Job, anew: bool = False) -> ChunkEmbeddings:
+        if anew or "chunks" not in job.cache:
+            known = job.cache.setdefault("vectors", {})
+            job.cache["chunks"] = ChunkEmbeddings(
+                self.model, features.extras["fbank"], job.threads, known
+            )
         cached: ChunkEmbeddings = job.cache["chunks"]
         return cached
 
@@ -118,5 +130,5 @@ class ChunkEmbedder:
             unit(weights @ chunks.vectors),
             weights.sum(axis=1) * CHUNK / FRAME_RATE,
             self.space_id,
-            embedding_calibration(chunks.pooled_nontarget_cosine),
+            self.config.linking.calibration.with_offset(chunks.pooled_nontarget_cosine),
         )

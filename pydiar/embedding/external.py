@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pydiar._utils.arrays import Floats, Ints, unit
-from pydiar.core.calibration import embedding_calibration
+from pydiar.core.calibration import NEURAL
 from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError
@@ -90,7 +90,7 @@ def calibrated(recordings: Mapping[str, Diarization]) -> dict[str, Diarization]:
         non_targets = _non_target_cosine(
             np.concatenate(parts)[:_MOST_SPEAKERS], sources[:_MOST_SPEAKERS]
         )
-        calibration = embedding_calibration(non_targets)
+        calibration = NEURAL.with_offset(non_targets)
         for name, one in own.items():
             result[name] = replace(
                 result[name], speaker_table=replace(one, calibration=calibration)

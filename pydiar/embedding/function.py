@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pydiar._utils.arrays import Floats, Ints, unit
 from pydiar._utils.chunking import stretches
-from pydiar.core.calibration import embedding_calibration
+from pydiar.core.calibration import NEURAL
 from pydiar.core.job import Job
 from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import FRAME_RATE, HOP, SAMPLE_RATE, runs
@@ -90,7 +90,7 @@ class FunctionEmbedder:
         seconds = np.zeros((len(speakers), len(chunks)), np.float32)
         for number, (owner, frames) in enumerate(chunks):
             seconds[owner, number] = len(frames) / FRAME_RATE
-        calibration = embedding_calibration(pooled(self._nontarget_cosine(sounds, vectors)))
+        calibration = NEURAL.with_offset(pooled(self._nontarget_cosine(sounds, vectors)))
         embeddings = unit(seconds @ vectors)
         return SpeakerTable(speakers, embeddings, seconds.sum(axis=1), self.space_id, calibration)
 

@@ -1,6 +1,7 @@
 """An embedding for each window of speech. Inputs are mean-normalised to remove the channel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,21 @@ from pydiar.core.timeline import STEP, WINDOW
 from pydiar.features.packed import NOTCH, Packed
 from pydiar.models.convnet import ConvNet
 
-_RUN_WINDOWS = 8
-_WINDOWS_AT_ONCE = 1536
+_WINDOWS_AT_ONCE = 768
+
+
+class WindowEmbeddings(NamedTuple):
+    windows: Ints
+    """Which of the recording's windows they are of."""
+    weights: Floats
+    """1 where one person surely speaks, and little elsewhere."""
+    vectors: Floats
+
+    def of_frames(self, own: Ints) -> tuple[Floats, float]:
+        """The sum over these frames, less the edges of turns, and their share that is embedded."""
+        counts = np.bincount(own // WINDOW, minlength=self.windows[-1] + 1)[self.windows]
+        inside = counts > counts.max() // 2
+        return self.vectors[inside].sum(axis=0), int(counts.sum()) / max(len(own), 1)
 
 
 def in_parts(compute: Callable[[Ints], Floats], items: Ints, threads: int) -> Floats:
@@ -27,64 +41,40 @@ def mean_fbank(fbank: Packed, windows: Ints, threads: int) -> Floats:
     return in_parts(means, windows, threads)
 
 
-def spread(items: Ints, most: int) -> Ints:
-    """At most that many, in evenly spaced runs, since the network needs context."""
-    if len(items) <= most:
-        return items
-    starts = np.linspace(0, len(items) - _RUN_WINDOWS, max(most, 0) // _RUN_WINDOWS).astype(int)
-    chosen: Ints = items[(starts[:, None] + np.arange(_RUN_WINDOWS)).ravel()]
-    return chosen
+def embed_windows(
+    network: ConvNet,
+    config: EmbeddingConfig,
+    fbank: Packed,
+    windows: Ints,
+    clear: Mask,
+    threads: int = 1,
+) -> WindowEmbeddings:
+    """`clear` marks those in which one person surely speaks."""
+    weights = np.where(clear, np.float32(1), np.float32(config.unclear_weight))
+    channels = _channels(fbank, windows, weights, config, threads)
+
+    def embedded(some: Ints) -> Floats:
+        levels = runs_at(fbank, windows[some], WINDOW).reshape(len(some), WINDOW, -1) * NOTCH
+        levels -= channels[some, None]
+        np.maximum(levels, -config.floor_nats, out=levels)
+        levels += config.input_offset
+        return run_means(network(levels.reshape(-1, network.inputs)), WINDOW // STEP)
+
+    return WindowEmbeddings(windows, weights, in_parts(embedded, np.arange(len(windows)), threads))
 
 
-class WindowEmbeddings:
-    """Of one recording's `windows` of speech. Each is computed when it is first asked for."""
+def _channels(
+    fbank: Packed, windows: Ints, weights: Floats, config: EmbeddingConfig, threads: int
+) -> Floats:
+    """For each window, the mean spectrum of the speech around it."""
+    reach, exponent = config.normalisation_windows, np.float32(config.normalisation_exponent)
+    if not exponent:
+        return moving_means(mean_fbank(fbank, windows, threads), weights, reach)
+    powers = np.exp(exponent * NOTCH * (np.arange(256, dtype=np.float32) - 128))
 
-    def __init__(
-        self,
-        network: ConvNet,
-        config: EmbeddingConfig,
-        fbank: Packed,
-        windows: Ints,
-        means: Floats,
-        clear: Mask,
-        threads: int,
-    ) -> None:
-        """`means` is the windows' `mean_fbank`. `clear` marks where one person surely speaks."""
-        self._network, self._config, self._fbank = network, config, fbank
-        self._windows, self._threads = windows, threads
-        self.weights = np.where(clear, np.float32(1), np.float32(config.unclear_weight))
-        self._channels = moving_means(means, self.weights, config.normalisation_windows)
-        self._vectors = np.zeros((len(windows), network.outputs), np.float32)
-        self._done = np.zeros(len(windows), bool)
+    def means(some: Ints) -> Floats:  # of every other frame, since neighbours say much the same
+        return run_means(powers.take(runs_at(fbank, some, WINDOW)[::2]), WINDOW // 2)
 
-    def of_all(self) -> Floats:
-        self._compute(np.arange(len(self._windows)))
-        return self._vectors
-
-    def of_groups(self, groups: Sequence[Ints], most: Sequence[int]) -> Floats:
-        """The sum over each group's computed windows, and more of them up to `most`."""
-        more = [
-            spread(group[~self._done[group]], count - self._done[group].sum())
-            for group, count in zip(groups, most, strict=True)
-        ]
-        self._compute(np.concatenate(more))
-        return np.array([self._vectors[group[self._done[group]]].sum(axis=0) for group in groups])
-
-    def of_speakers(self, frames: Sequence[Ints]) -> Floats:
-        """From the frames in which each speaks. The edges of their turns are left out."""
-        groups = []
-        for own in frames:
-            filled = np.bincount(own // WINDOW, minlength=self._windows[-1] + 1)[self._windows]
-            groups.append(np.flatnonzero(filled > filled.max() // 2))
-        return self.of_groups(groups, [self._config.enough_windows] * len(groups))
-
-    def _compute(self, some: Ints) -> None:
-        if len(new := some[~self._done[some]]):
-            self._vectors[new] = in_parts(self._embed, new, self._threads)
-            self._done[new] = True
-
-    def _embed(self, some: Ints) -> Floats:
-        frames = runs_at(self._fbank, self._windows[some], WINDOW)
-        levels = frames.reshape(len(some), WINDOW, -1) * NOTCH
-        levels -= self._channels[some, None]
-        return run_means(self._network(levels.reshape(-1, self._network.inputs)), WINDOW // STEP)
+    nearby = moving_means(in_parts(means, windows, threads), weights, reach)
+    channels: Floats = np.log(nearby) / exponent + 128 * NOTCH
+    return channels

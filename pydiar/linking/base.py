@@ -18,6 +18,8 @@ class LinkOptions:
     people: int | None = None
     distance: str | None = None
     jobs: int | None = None
+    bias: float = 0.0
+    """What a store's corrections add to every logit."""
 
     def __post_init__(self) -> None:
         if self.people is not None and not (isinstance(self.people, Integral) and self.people > 0):
@@ -32,7 +34,7 @@ class Links(NamedTuple):
     labels: Ints
     """A person's number for each speaker, in order of first appearance."""
     confidence: Floats
-    """The probability that a speaker belongs with their person's others; 1 if there are none."""
+    """The probability that a speaker belongs with their person's others or, if alone, with nobody."""
 
 
 class Linker(Protocol):
@@ -44,8 +46,7 @@ class Linker(Protocol):
     @property
     def threshold_kind(self) -> Literal["probability", "height"]: ...
 
-    def link(self, table: SpeakerTable, cannot_link: Ints) -> Links:
-        """It may overwrite the table's embeddings."""
+    def link(self, table: SpeakerTable, cannot_link: Ints) -> Links: ...
 
     def tree(self, table: SpeakerTable, cannot_link: Ints) -> tuple[Tree, float]:
         """The tree that `link` cuts by its threshold, and the height of that cut."""

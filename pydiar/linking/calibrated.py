@@ -1,21 +1,36 @@
-"""The default linker: average linkage on embeddings, cut where a merge is no longer probable."""
+"""The default linker: average linkage on embeddings, cut where a merge is no longer probable.
 
+The scorer adapts to the people that are found, so linking and adapting alternate.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, slices, sums_by_label, unit
-from pydiar.clustering.tree import Tree, cut, merge_similar
+from pydiar import _core
+from pydiar._utils.arrays import Floats, Ints, by_first_appearance, logistic, slices, unit
+from pydiar.clustering.tree import NO_PAIRS, Tree, cut, merge_similar
 from pydiar.core.calibration import Calibration, pooling_weight
+from pydiar.core.centroids import Centroids
 from pydiar.core.speakers import SpeakerTable
-from pydiar.errors import InputError
 from pydiar.linking.base import LinkOptions, Links
+from pydiar.linking.scoring import Candidates, Scorer, Voices, crowd_of, needed_logit
 
-DEFAULT_THRESHOLD = 0.5
-_ROWS_TO_CENTRE = 2000
-_PRIOR_PEOPLE = 10
-_ROWS_AT_ONCE = 1024  # They stay in the cache.
+_SPEAKERS_TO_ADAPT_TO, _ADAPTATIONS = 2000, 2
+_PEOPLE_COMPARED_EXACTLY = 5000
+"""Up to so many, every two people are scored, whatever the tree did."""
+_CANDIDATES = 3
+_AT_ONCE = 4096
+
+
+class Known(NamedTuple):
+    """The people of a store."""
+
+    sample: Centroids
+    speakers: int
+    people: int
 
 
 @dataclass(frozen=True)
@@ -25,161 +40,190 @@ class CalibratedLinker:
     threshold_kind: Literal["probability"] = "probability"
 
     def __post_init__(self) -> None:
-        needed_log_ratio(self.options.threshold, 1)
+        needed_logit(self.options.threshold)
 
     def link(self, table: SpeakerTable, cannot_link: Ints) -> Links:
-        return link_by_probability(
-            table.embeddings,
-            table.seconds,
-            _centre(table),
-            cannot_link,
-            threshold=self.options.threshold,
-            people=self.options.people,
-            jobs=self.options.jobs,
-        )
+        speakers, options = table.centroids(), self.options
+        scorer = adapted(table.calibration, speakers, cannot_link, bias=options.bias)
+        if options.people is None:
+            return link(scorer, speakers, cannot_link, options.threshold, options.jobs)
+        tree = similarity_tree(scorer, speakers, cannot_link, jobs=options.jobs)
+        return links_of(table, cut(tree, clusters=options.people))
 
     def tree(self, table: SpeakerTable, cannot_link: Ints) -> tuple[Tree, float]:
-        calibration, threshold = _centre(table), self.options.threshold
-        return probable_tree(table.embeddings, table.seconds, calibration, cannot_link, threshold)
+        """Its heights are the logits against each merge."""
+        speakers = table.centroids()
+        scorer = adapted(table.calibration, speakers, cannot_link)
+        tree = similarity_tree(scorer, speakers, cannot_link)
+        logits = tree.most_above(scorer.logits(*merge_pairs(scorer, speakers, tree))).clip(-30)
+        tree = tree.only(order := np.argsort(-logits, kind="stable"))
+        tree.heights[:] = -logits[order]
+        return tree, -needed_logit(self.options.threshold)
+
+
+def adapted(
+    calibration: Calibration,
+    speakers: Centroids,
+    cannot_link: Ints = NO_PAIRS,
+    known: Known | None = None,
+    bias: float = 0.0,
+) -> Scorer:
+    """To the people that these speakers turn out to be, beside any who are `known` already."""
+    count, stride = len(speakers.evidence), len(speakers.evidence) // _SPEAKERS_TO_ADAPT_TO + 1
+    sample, pairs = (
+        speakers.take(slice(None, None, stride)),
+        cannot_link[: None if stride == 1 else 0],
+    )
+    others, their_speakers, their_count = known or (sample.take(slice(0)), 0, 0)
+
+    def scorer(people: Centroids, found: int) -> Scorer:
+        made = Scorer.of(
+            calibration, others.then(people), their_speakers + count, their_count + found
+        )
+        return replace(made, bias=bias)
+
+    current = scorer(sample.take(slice(0)), (count + 1) // 2)
+    for _ in range(_ADAPTATIONS):
+        people = sample.pooled(_by_tree(current, sample, pairs, 0.0, 1)[0])
+        current = scorer(people, len(people.evidence))
+    return current
+
+
+def link(
+    scorer: Scorer,
+    speakers: Centroids,
+    cannot_link: Ints = NO_PAIRS,
+    threshold: float | None = None,
+    jobs: int | None = None,
+) -> Links:
+    needed = needed_logit(threshold)
+    labels, refused = _by_tree(scorer, speakers, cannot_link, needed, jobs)
+    own = own_logits(scorer, speakers, speakers.pooled(labels).take(labels))
+    # A strong merge brings along all that lies below it, even a speaker who does not fit.
+    misfits = (own < needed) & (np.bincount(labels)[labels] > 2)
+    labels = by_first_appearance(np.where(misfits, len(labels) + np.arange(len(labels)), labels))
+    if labels.max(initial=0) < _PEOPLE_COMPARED_EXACTLY:
+        labels, refused = _settled(scorer, speakers, labels, cannot_link, needed)
+    return _links(scorer, speakers, labels, np.where(misfits, np.maximum(own, refused), refused))
 
 
 def links_of(table: SpeakerTable, labels: Ints) -> Links:
-    """Another linker's labels, with our confidence in them."""
-    calibration, crowd = _centre(table), crowd_size(len(labels), int(labels.max()) + 1)
-    evidence = calibration.evidence(table.seconds)
-    return Links(labels, confidences(table.embeddings, evidence, labels, calibration, crowd))
+    """Labels that were found in another way, with our confidence in them."""
+    speakers = table.centroids()
+    people = speakers.pooled(labels)
+    scorer = Scorer.of(table.calibration, people, len(labels), len(people.evidence))
+    return _links(scorer, speakers, labels, _nearest_others(scorer, people).logits[labels, 0])
 
 
-def _centre(table: SpeakerTable) -> Calibration:
-    return centre(table.embeddings, table.seconds, table.recordings, table.calibration)
+def own_logits(scorer: Scorer, speakers: Centroids, people: Centroids) -> Floats:
+    """Of each speaker against the rest of their person, who is at the same place in `people`."""
+    logits = np.empty(len(speakers.evidence))
+    for some in slices(len(logits), _AT_ONCE):
+        own = speakers.take(some)
+        logits[some] = scorer.logits(*scorer.pairs(own, people.take(some).without(own)))
+    return logits
 
 
-def needed_log_ratio(threshold: float | None, people: float) -> float:
-    """The more people there are, the less likely any two voices are one, before listening.
-
-    A few return often, so they count as fewer; and a handful are no reason to expect a match.
-    """
-    threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-    if not 0 < threshold < 1:
-        raise InputError(f"the threshold is a probability between 0 and 1, not {threshold}")
-    return float(np.log(threshold / (1 - threshold) * (9 + people / 6)))
-
-
-def crowd_size(rows: int, found: int) -> float:
-    """The people for the prior, if `found` were found. Where few return, a match is rarer."""
-    return found * max((found + 2) / (rows - found + 2), 1)
-
-
-def probability(log_ratio: Floats, people: float) -> Floats:
-    """That two embeddings are one person's, in a collection of that many people."""
-    return 0.5 + 0.5 * np.tanh((log_ratio - needed_log_ratio(0.5, people)) / 2)
-
-
-def centre(
-    vectors: Floats, seconds: Floats, recordings: Ints, calibration: Calibration
-) -> Calibration:
-    """Takes from the vectors, in place, what a collection's people share, such as a channel.
-
-    Each person counts once, and few people count little, or a host's own voice would be taken.
-    Returns the calibration for what is left. `recordings` numbers each row's.
-    """
-    sample = slice(None, None, len(vectors) // _ROWS_TO_CENTRE + 1)
-    rough = calibration.adapted(vectors, recordings)
-    labels = link_by_probability(vectors[sample], seconds[sample], rough, jobs=1).labels
-    people = unit(pooled(vectors[sample], calibration.evidence(seconds[sample]), labels))
-    trust = len(people) / (len(people) + _PRIOR_PEOPLE)
-    shared = trust * people.mean(axis=0)
-    for rows in slices(len(vectors), _ROWS_AT_ONCE):
-        vectors[rows] = unit(vectors[rows]) - shared
-    left = calibration.without(calibration.offset * (1 - (1 - trust) ** 2))
-    left = left.adapted(vectors, recordings)
-    return replace(left, offset=max(left.offset, 0))
-
-
-def link_by_probability(
-    vectors: Floats,
-    seconds: Floats,
-    calibration: Calibration,
-    apart: Ints | None = None,
-    *,
-    threshold: float | None = None,
-    people: int | None = None,
+def similarity_tree(
+    scorer: Scorer,
+    speakers: Centroids,
+    cannot_link: Ints,
+    floor: float = -np.inf,
     jobs: int | None = None,
-) -> Links:
-    """The rows that `apart` pairs never share a person. `people` overrides the threshold."""
-    evidence = calibration.evidence(np.asarray(seconds, float))
-    weights = pooling_weight(evidence)
-    if people is None:
-        # A merge's score is the cosine of its two sides times about both their fidelities.
-        floor = 0.7 * calibration.least_cosine(needed_log_ratio(threshold, len(vectors) / 10))
-        tree = merge_similar(vectors, weights, floor, apart, unit=True, jobs=jobs)
-        ratios, crowd = _log_ratios(tree, evidence, calibration, threshold)
-        labels = cut(tree.only(np.flatnonzero(ratios >= needed_log_ratio(threshold, crowd))))
-    else:
-        tree = merge_similar(vectors, weights, apart=apart, unit=True, jobs=jobs)
-        labels = cut(tree, clusters=people)
-        crowd = crowd_size(len(labels), int(labels.max(initial=-1)) + 1)
-    return Links(labels, confidences(vectors, evidence, labels, calibration, crowd))
+) -> Tree:
+    """Average linkage on the centred embeddings."""
+    vectors, shared = np.empty_like(speakers.sums), scorer.trust * scorer.mean
+    for some in slices(len(vectors), _AT_ONCE):
+        vectors[some] = unit(speakers.sums[some]) - shared
+    weights = pooling_weight(speakers.evidence)
+    return merge_similar(vectors, weights, floor, cannot_link, unit=True, jobs=jobs)
 
 
-def probable_tree(
-    vectors: Floats,
-    seconds: Floats,
-    calibration: Calibration,
-    apart: Ints,
-    threshold: float | None,
-) -> tuple[Tree, float]:
-    """The whole tree, whose heights are the log odds against each merge, and where it is cut."""
-    evidence = calibration.evidence(np.asarray(seconds, float))
-    tree = merge_similar(vectors, pooling_weight(evidence), apart=apart, unit=True)
-    ratios, people = _log_ratios(tree, evidence, calibration, threshold)
-    order, even = np.argsort(-ratios, kind="stable"), needed_log_ratio(0.5, people)
-    tree = tree.only(order)
-    tree.heights[:] = even - ratios[order]
-    return tree, even - needed_log_ratio(threshold, people)
+def merge_pairs(scorer: Scorer, speakers: Centroids, tree: Tree) -> tuple[Floats, Voices, Voices]:
+    """The two sides of each merge, as `Scorer.logits` takes them."""
+    products, *squares = _core.merge_products(speakers.sums, tree.children).T
+    lengths = np.sqrt(np.maximum(squares, 1e-30))
+    evidence = tree.sums_below(speakers.evidence)[tree.children.T]
+    commonness = tree.sums_below(speakers.sums @ scorer.mean)[tree.children.T] / lengths
+    one, other = map(Voices, evidence, commonness)
+    return products / lengths.prod(axis=0), one, other
 
 
-def _log_ratios(
-    tree: Tree, evidence: Floats, calibration: Calibration, threshold: float | None
-) -> tuple[Floats, float]:
-    """Of each merge or any stronger one above it, and the number of people for the prior.
-
-    Two short clusters may prove little, and yet both belong to a person who is heard for hours.
-    """
-    sides = tree.sums_below(evidence)[tree.children]
-    lengths = pooling_weight(sides) / tree.sums_below(pooling_weight(evidence))[tree.children]
-    # Pooling averages noise away, but not the offset, which every pair has.
-    cosines = calibration.offset + (-tree.heights - calibration.offset) / lengths.prod(axis=1)
-    ratios = tree.most_above(calibration.log_ratio(cosines, *sides.T))
-    people: float = tree.leaves
-    for _ in range(3):  # the prior depends on how many people there turn out to be
-        made = int((ratios >= needed_log_ratio(threshold, people)).sum())
-        people = crowd_size(tree.leaves, tree.leaves - made)
-    return ratios, people
-
-
-def pooled(vectors: Floats, evidence: Floats, labels: Ints) -> Floats:
-    """Each label's weighted sum of unit embeddings."""
-    order, weights = np.argsort(labels, kind="stable"), pooling_weight(evidence).astype(np.float32)
-    sums = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
-    for some in slices(len(order), _ROWS_AT_ONCE):
-        rows = order[some]
-        lowest = labels[rows[0]]
-        part = sums_by_label(unit(vectors[rows]) * weights[rows, None], labels[rows] - lowest)
-        sums[lowest : lowest + len(part)] += part
-    return sums
+def _by_tree(
+    scorer: Scorer, speakers: Centroids, cannot_link: Ints, needed: float, jobs: int | None
+) -> tuple[Ints, Floats]:
+    """Each speaker's person, and the logit of the first merge that the tree offered them."""
+    count = len(speakers.evidence)
+    tree = similarity_tree(scorer, speakers, cannot_link, _floor(scorer, speakers, needed), jobs)
+    pairs = merge_pairs(scorer, speakers, tree)
+    while True:
+        # Two short speakers may prove little, and yet both belong to a person who talks for hours.
+        logits = scorer.logits(*pairs)
+        made = np.flatnonzero(tree.most_above(logits) >= needed)
+        crowd = crowd_of(scorer.calibration, count, count - len(made))
+        if count <= _SPEAKERS_TO_ADAPT_TO or abs(np.log(crowd / scorer.crowd)) < 0.1:
+            break
+        scorer = replace(scorer, crowd=np.sqrt(crowd * scorer.crowd))
+    offered = np.full(count + len(logits), -np.inf)
+    offered[tree.children] = logits[:, None]
+    return cut(tree.only(made)), offered[:count]
 
 
-def confidences(
-    vectors: Floats, evidence: Floats, labels: Ints, calibration: Calibration, crowd: float
-) -> Floats:
-    """Of each row against the other rows with its label, under the prior of `crowd` people."""
-    sums, weights = pooled(vectors, evidence, labels), pooling_weight(evidence).astype(np.float32)
-    cosines = np.empty(len(labels))
-    for rows in slices(len(labels), _ROWS_AT_ONCE):
-        own = unit(vectors[rows])
-        others = unit(sums[labels[rows]] - weights[rows, None] * own)
-        cosines[rows] = np.einsum("ij,ij->i", own, others)
-    rest = np.maximum(np.bincount(labels, evidence)[labels] - evidence, 0)
-    linked = probability(calibration.log_ratio(cosines, evidence, rest), crowd)
-    return np.where(np.bincount(labels)[labels] > 1, linked, 1)
+def _floor(scorer: Scorer, speakers: Centroids, needed: float) -> float:
+    """No merge below this mean cosine is probable. Stopping there saves a large run most."""
+    cosines = np.linspace(-1, 1, 201)
+    usual = Voices(
+        np.median(speakers.evidence) * np.ones(1), np.ones(1) * (scorer.mean @ scorer.mean)
+    )
+    probable = scorer.logits(cosines, usual, usual) >= needed
+    centred = scorer.features(cosines, usual, usual)[:, 1]
+    return (
+        0.6 * float(centred[probable].min(initial=1))
+        if centred[probable].min(initial=1) > 0
+        else -1.0
+    )
+
+
+def _nearest_others(scorer: Scorer, people: Centroids) -> Candidates:
+    numbers = np.arange(len(people.evidence))
+    found = scorer.nearest(people, [(numbers, people)], _CANDIDATES + 1)
+    logits = np.where(found.people == numbers[:, None], -np.inf, found.logits)
+    order = np.argsort(-logits, axis=1, kind="stable")[:, :-1]
+    return Candidates(
+        np.take_along_axis(found.people, order, 1), np.take_along_axis(logits, order, 1)
+    )
+
+
+def _settled(
+    scorer: Scorer, speakers: Centroids, labels: Ints, cannot_link: Ints, needed: float
+) -> tuple[Ints, Floats]:
+    """Merges people until no two are probably one. Also gives each speaker's best logit left."""
+    while True:
+        people = speakers.pooled(labels)
+        others, logits = _nearest_others(scorer, people)
+        rivals: defaultdict[int, set[int]] = defaultdict(set)
+        for one, other in labels[cannot_link].tolist():
+            rivals[one].add(other)
+            rivals[other].add(one)
+        for person, barred in rivals.items():
+            logits[person, np.isin(others[person], list(barred))] = -np.inf
+        persons, ranks = np.nonzero(logits >= needed)
+        if not len(persons):
+            return labels, logits.max(axis=1)[labels]
+        owners, grown = np.arange(len(others)), set()
+        for index in np.argsort(-logits[persons, ranks], kind="stable"):
+            pair = int(persons[index]), int(others[persons[index], ranks[index]])
+            small, large = sorted(pair, key=lambda person: (people.evidence[person], person))
+            # A side that has changed is scored again first, unless it took in a smaller one.
+            if owners[[small, large]].tolist() == [small, large] and not (
+                small in grown or small in rivals[large]
+            ):
+                owners[small] = large
+                grown.add(large)
+                rivals[large] |= rivals[small]
+        labels = by_first_appearance(owners[labels])
+
+
+def _links(scorer: Scorer, speakers: Centroids, labels: Ints, refused: Floats) -> Links:
+    own = own_logits(scorer, speakers, speakers.pooled(labels).take(labels))
+    return Links(labels, logistic(np.where(np.bincount(labels)[labels] > 1, own, -refused)))

@@ -60,8 +60,7 @@ class WardLinker:
     def _people(self, table: SpeakerTable, cannot_link: Ints) -> int | None:
         if self.counter is None:
             return self.options.people
-        copy = table.take(range(len(table.speakers)))
-        return int(self.counter.link(copy, cannot_link).labels.max()) + 1
+        return int(self.counter.link(table, cannot_link).labels.max()) + 1
 
 
 def dendrogram(

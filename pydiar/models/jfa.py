@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from pydiar import _core
 from pydiar._utils.arrays import Floats, Ints, is_moderate, slices
 from pydiar.errors import InputError
 from pydiar.models.gmm import Gmm
@@ -49,20 +48,6 @@ class Jfa:
         """Of each cluster's speaker factors, with its session factors held fixed (Eq. 4)."""
         return self._speakers.precisions(counts)
 
-    def projections(self, features: Floats, shift: Floats, step: int = 8) -> Floats:
-        """For each run of `step` frames less `shift`, its deviations projected on [V U].
-
-        They add up to about the projection of their frames together: small shares are dropped.
-        """
-        return self._projector.rows(features, self.ubm.centre + shift, *self.ubm.scorer, step)
-
-    @cached_property
-    def frame_axes(self) -> Floats:
-        """Columns along which the noise in `projections` is uncorrelated, if the model is right."""
-        roots = np.sqrt(self.ubm.weights, dtype=np.float32)[:, None, None]
-        scaled = (roots * self._loadings).reshape(-1, self._loadings.shape[2])
-        return np.linalg.eigh(scaled.T @ scaled).eigenvectors
-
     @cached_property
     def _loadings(self) -> Floats:
         both = [self.speaker_loadings, self.session_loadings]
@@ -75,10 +60,6 @@ class Jfa:
     @cached_property
     def _speakers(self) -> Subspace:
         return Subspace(self.speaker_loadings)
-
-    @cached_property
-    def _projector(self) -> _core.Projector:
-        return _core.Projector(self._loadings, *self.ubm.standardiser)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Gmm, Floats, Floats]]:
         """Leaves the cached tables behind, which are ten times the size."""

@@ -12,7 +12,8 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from pydiar.core.config import Config, EmbeddingConfig, updated
+from pydiar.core.calibration import NEURAL
+from pydiar.core.config import ClusteringConfig, Config, EmbeddingConfig, LinkingConfig, updated
 from pydiar.errors import InputError
 from pydiar.features.fbank import BANDS
 from pydiar.features.mfcc import CEPSTRA
@@ -24,13 +25,15 @@ from pydiar.models.jfa import Jfa
 
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("default.npz")
-FORMAT1_SHIPPED = SHIPPED
+FORMAT1_SHIPPED = SHIPPED.with_name("format1.npz")
 """The model that was shipped with format 1, under which stores of that format go on."""
 MAX_BYTES = 500 * 2**20
 
 FORMAT1_CONFIGS = {
     "fast": Config(),
-    "neural": Config(),
+    "neural": Config(
+        clustering=ClusteringConfig(smallest_share=0.012), linking=LinkingConfig(NEURAL)
+    ),
     "paper": Config(embedding=EmbeddingConfig(jfa_frame_stride=1)),
 }
 _NETWORKS = {1: ("activity.", "voice."), 2: ("vad.", "embedder.")}

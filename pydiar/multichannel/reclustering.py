@@ -12,6 +12,7 @@ import numpy as np
 
 from pydiar._utils.arrays import Floats, Ints, Mask, unit
 from pydiar.clustering.greedy import Merge, best_pair, greedy_merges, merged
+from pydiar.core.calibration import Calibration, fidelity
 from pydiar.core.multichannel_config import ReclusteringConfig
 from pydiar.core.timeline import FRAME_RATE, STEP
 from pydiar.models.jfa import Jfa
@@ -142,8 +143,11 @@ def _cells(observed: Observed) -> tuple[Ints, Ints, Ints]:
 
 def _by_sound(factors: Floats, solo: Floats, seconds: Floats, config: ReclusteringConfig) -> Floats:
     """Log odds that two groups of cells are one person. `seconds` is groups x clusters."""
-    evidence = config.calibration.evidence(solo)
-    sound = config.calibration.log_ratio(factors @ factors.T, evidence[:, None], evidence)
+    fidelities = fidelity(Calibration(config.most_evidence, config.half_seconds).evidence(solo))
+    rise = np.minimum(np.outer(fidelities, fidelities), config.most_similar)
+    rise *= 1 - config.nontarget_cosine
+    sound: Floats = rise * (factors @ factors.T - config.nontarget_cosine - rise / 2)
+    sound /= config.nontarget_spread**2
     one_cluster = 2 * unit(seconds) @ unit(seconds).T - 1
     return config.acoustic_weight * sound + config.label_nats * one_cluster
 

@@ -11,6 +11,7 @@ from pydiar._utils.arrays import Ints
 from pydiar._utils.system import keep_freed_memory
 from pydiar.clustering.tree import Tree
 from pydiar.core.job import Job
+from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import SAMPLE_RATE, Turn, frames_of, joined, talkers, to_mask, to_turns
 from pydiar.diarization.base import Diarizer
 from pydiar.embedding.base import Embedder
@@ -55,14 +56,17 @@ class Pipeline:
         path = task.source if isinstance(task.source, Path) else None
         stamp = stamp_of(path) if path else None
         audio = open_recording(task.source, self.settings.audio_track)
-        job = Job(recording, self.settings.speakers, task.threads, task.speech is not None)
+        job = Job(
+            recording, self.settings.speakers, task.threads, task.speech is not None, task.keep_jfa
+        )
         if task.turns is None:
-            result, features = self._diarize(audio, task.speech, job)
+            with_vad = task.speech is None or self.diarizer.needs_vad_logits
+            result, features = self.diarize(
+                self.frontend(audio, with_vad, job.threads), job, task.speech
+            )
         else:
             result, features = self._with_turns(audio, task.turns, job)
-        labels = _solo_frames(result.turns, result.speakers, features.frames)
-        table = self.embedder(features, result.speakers, labels, job)
-        table = table if task.keep_jfa else replace(table, jfa=None)
+        table = self.embed(result, features, job)
         track = self.settings.audio_track
         sound = audio.sound()._replace(stamp=stamp, track=track) if audio.sound else None
         return replace(result, source=path, speaker_table=table, sound=sound)
@@ -82,11 +86,14 @@ class Pipeline:
     def cannot_link(self, recordings: Sequence[Diarization]) -> Ints:
         return cannot_link(recordings, self.settings.counted)
 
-    def _diarize(
-        self, audio: Audio, given: Sequence[Turn] | None, job: Job
+    def embed(self, result: Diarization, features: Features, job: Job) -> SpeakerTable:
+        labels = _solo_frames(result.turns, result.speakers, features.frames)
+        return self.embedder(features, result.speakers, labels, job)
+
+    def diarize(
+        self, features: Features, job: Job, given: Sequence[Turn] | None = None
     ) -> tuple[Diarization, Features]:
-        with_vad = given is None or self.diarizer.needs_vad_logits
-        features = self.frontend(audio, with_vad, job.threads)
+        """The turns, within any `given` speech, and the features to embed their speakers from."""
         speech = self.vad(features) if given is None else to_mask(given, features.frames)
         labels: Ints = np.full((1, len(speech)), -1)
         if speech.any():

@@ -24,12 +24,19 @@ class Preset(NamedTuple):
     """Those that belong to it alone. Giving one implies the preset."""
     check: Callable[..., Any] = lambda: None
     """From those options to `Settings.own`."""
+    thresholds: tuple[str, ...] = ("vad", "clustering", "resegmentation", "overlap")
+    """The parts of its config that `fit` searches by default."""
 
 
 PRESETS = {
     "fast": Preset(fast.build),
     "neural": Preset(neural.build, ("embedder", "provider"), neural.choose),
-    "paper": Preset(paper.build, ("streams", "features", "realign", "config"), paper.combine),
+    "paper": Preset(
+        paper.build,
+        ("streams", "features", "realign", "config"),
+        paper.combine,
+        ("bottleneck", "linking.cosine_height"),
+    ),
 }
 DEFAULT_PRESET = "fast"
 

@@ -6,6 +6,9 @@ from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from pydiar._utils.arrays import Floats, unit
 from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn, joined
 from pydiar.errors import InputError, PydiarError
@@ -45,6 +48,15 @@ class Diarization:
     def speakers(self) -> tuple[str, ...]:
         """In the order in which they first speak."""
         return tuple(dict.fromkeys(turn.speaker for turn in self.turns))
+
+    @property
+    def embeddings(self) -> dict[str, Floats]:
+        """Each speaker's embedding, of length 1. Empty where none were taken, or kept."""
+        if (table := self.speaker_table) is None:
+            return {}
+        names, labels = np.unique(table.speakers, return_inverse=True)
+        pooled = dict(zip(names.tolist(), unit(table.centroids().pooled(labels).sums), strict=True))
+        return {speaker: pooled[speaker] for speaker in self.speakers if speaker in pooled}
 
     @property
     def made_from(self) -> tuple[Path, ...]:

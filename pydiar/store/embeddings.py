@@ -1,19 +1,20 @@
 """The clusters' embeddings, and the model and calibration that they belong to."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
 from functools import lru_cache
 from sqlite3 import Connection
 
 import numpy as np
 
 from pydiar.core.calibration import Calibration
+from pydiar.core.config import updated
 from pydiar.core.speakers import JfaStats, SpeakerTable, typical
 from pydiar.errors import InputError
 from pydiar.store.queries import fact, set_fact, value
-from pydiar.store.validation import from_json, require, to_blob, to_rows
+from pydiar.store.validation import Damaged, from_json, require, to_blob, to_rows
 
-_RECORDINGS_TO_ADAPT_TO = 250
+_RECORDINGS_TO_SAMPLE = 250
 
 
 def exist(db: Connection) -> bool:
@@ -77,28 +78,19 @@ def base_calibration(db: Connection) -> Calibration:
     return _parsed(value(db, "SELECT calibration FROM recordings WHERE calibration NOT NULL"))
 
 
-def adapted_calibration(db: Connection) -> Calibration:
-    """To a sample picked by content, which the order in which workers finished cannot change."""
-    rows = db.execute(
-        "SELECT recording, vector, calibration"
-        " FROM (SELECT id, digest, calibration FROM recordings ORDER BY digest LIMIT ?)"
-        " AS sample CROSS JOIN clusters ON recording = sample.id"
-        " CROSS JOIN voiceprints ON cluster = clusters.id ORDER BY digest, clusters.id",
-        (_RECORDINGS_TO_ADAPT_TO,),
-    ).fetchall()
-    if not rows:
-        return base_calibration(db)
-    recordings, vectors, stored = zip(*rows, strict=True)
-    return typical([*map(_parsed, stored)]).adapted(to_rows(vectors), np.array(recordings))
+def calibration(db: Connection) -> Calibration:
+    """The latest weights, with the typical offset of a sample that is picked by content."""
+    some = "SELECT calibration FROM recordings WHERE calibration NOT NULL ORDER BY"
+    rows = db.execute(f"{some} digest LIMIT ?", (_RECORDINGS_TO_SAMPLE,))
+    offset = typical([_parsed(text) for (text,) in rows] or [Calibration()]).offset
+    return replace(_parsed(value(db, f"{some} id DESC LIMIT 1")), offset=offset)
 
 
-@lru_cache(_RECORDINGS_TO_ADAPT_TO)
+@lru_cache(_RECORDINGS_TO_SAMPLE)
 def _parsed(text: str | None) -> Calibration:
-    stored = from_json(text or "{}", "calibration")
-    require(isinstance(stored, dict), "calibration")
-    known = {
-        field.name: stored[field.name] for field in fields(Calibration) if field.name in stored
-    }
-    require(all(type(number) in (int, float) for number in known.values()), "calibration")
-    require((calibration := Calibration(**known)).is_possible, "calibration")
-    return calibration
+    try:
+        parsed = updated(Calibration(), from_json(text or "{}", "calibration"))
+    except ValueError:
+        raise Damaged("calibration") from None
+    require(parsed.is_possible, "calibration")
+    return parsed

@@ -11,10 +11,8 @@ from sqlite3 import Connection
 import numpy as np
 
 from pydiar._utils.arrays import unit
-from pydiar.core.speakers import SpeakerTable
 from pydiar.errors import InputError, PydiarError
 from pydiar.execution.runner import Outcome, collect
-from pydiar.io.audio import AudioSource, open_audio
 from pydiar.io.identity import Sound
 from pydiar.io.tracks import sound_of
 from pydiar.pipelines.options import Settings
@@ -31,17 +29,6 @@ _PADDING_S = 0.25
 """By how much two containers may differ on the length of one sound."""
 _SAME_AUDIO_COSINE = 0.9999
 """Between embeddings of the same turns. Other speech of the same voice stays well below."""
-
-
-def embed_clip(
-    settings: Settings, clip: AudioSource, rate: float | None
-) -> tuple[Diarization, SpeakerTable]:
-    audio = open_audio(clip, rate)
-    source = Path(clip).absolute() if isinstance(clip, str | os.PathLike) else audio
-    one = summarize(replace(settings, audio_track=None), "clip", Task(source))
-    if one.speaker_table is None or not one.turns:
-        raise InputError(f"{audio.name}: holds no speech")
-    return one, one.speaker_table
 
 
 def retake(db: Connection, pipeline: Pipeline, recording: int) -> None:

@@ -1,16 +1,21 @@
 """Brings a store of an older format up to date, within its caller's transaction."""
 
+import json
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from itertools import product
 from sqlite3 import Connection
 from typing import Any
 
+from pydiar.core.calibration import NEURAL, Calibration
 from pydiar.models import hub, model
 from pydiar.pipelines.presets import build, settle
-from pydiar.store import recipes, schema
+from pydiar.store import centroids, recipes, schema
 from pydiar.store.queries import fact, set_fact
+from pydiar.store.validation import from_json, require
 
 _FORMAT1_EMBEDDER = "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2"
+_FORMAT1_NEURAL_MOST_ALIKE = 0.78
 _MOST_SPEAKERS_TRIED = 30
 
 
@@ -30,6 +35,7 @@ def _remember_settings(db: Connection) -> None:
     That id stays as a fact, by which `settings` knows such a model when it is given.
     """
     db.execute("DELETE FROM files WHERE digest NOT IN (SELECT digest FROM recordings)")
+    _convert_calibrations(db)
     preset, space = _convert_recipes(db), fact(db, "space")
     if not space or space.startswith("given:"):
         return
@@ -46,6 +52,19 @@ def _remember_settings(db: Connection) -> None:
         set_fact(db, "jfa", loaded.jfa_id)
     else:
         set_fact(db, "settings", {"preset": preset})
+
+
+def _convert_calibrations(db: Connection) -> None:
+    """Format 1 described cosines by other figures. Only a neural embedder's offset carries over."""
+    query = "SELECT id, calibration FROM recordings WHERE calibration NOT NULL"
+    for recording, text in db.execute(query).fetchall():
+        old, new = from_json(text, "calibration"), Calibration()
+        require(isinstance(old, dict), "calibration")
+        if old.get("most_alike") == _FORMAT1_NEURAL_MOST_ALIKE:
+            new = replace(NEURAL, offset=old.get("offset"))
+        query = "UPDATE recordings SET calibration = ? WHERE id = ?"
+        db.execute(query, (json.dumps(asdict(new)), recording))
+    centroids.rebuild(db, [person for (person,) in db.execute("SELECT id FROM people")])
 
 
 def _convert_recipes(db: Connection) -> str:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pydiar.linking.calibrated import probability
-from pydiar.store import centroids, embeddings, identities
-from pydiar.store.validation import to_rows
+from pydiar._utils.arrays import logistic
+from pydiar.store import centroids, scoring
 
 
 class Neighbour(NamedTuple):
@@ -33,17 +32,16 @@ def nearest(
     else:
         query = "SELECT id, person, seconds, vector FROM clusters JOIN voiceprints ON cluster = id"
         query += f" WHERE id {wanted}"
-    if not (rows := db.execute(query, (json.dumps([*(people or clusters)]),)).fetchall()):
+    rows = db.execute(query, (json.dumps([*(people or clusters)]),)).fetchall()
+    if not (rows and centroids.exist(db)):
         return {}
     keys, owners, *stored = zip(*rows, strict=True)
     if people:
         voices = centroids.of_people(db, np.array(keys))
     else:
-        evidence = embeddings.base_calibration(db).evidence(np.array(stored[0]))
-        voices = centroids.centroids_of(to_rows(stored[1]), evidence, np.arange(len(keys)))
-    found = centroids.likeliest(db, voices, embeddings.adapted_calibration(db), count + 1)
-    chances = probability(found.log_ratios, identities.count(db))
-    is_someone = np.isfinite(found.log_ratios)
+        voices = centroids.of_clusters(db, *stored)
+    found = scoring.likeliest(db, scoring.scorer(db), voices, count + 1)
+    chances, is_someone = logistic(found.logits), np.isfinite(found.logits)
     return {
         key: [
             Neighbour(person, chance)

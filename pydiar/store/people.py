@@ -7,15 +7,15 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-import numpy as np
-
+from pydiar._utils.arrays import logistic
 from pydiar.core.speakers import SpeakerTable
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.io.audio import AudioSource
 from pydiar.io.sources import as_file, is_file
-from pydiar.linking.calibrated import needed_log_ratio, probability
 from pydiar.linking.collection import person_id
+from pydiar.linking.scoring import needed_logit
+from pydiar.pipelines.clips import embed_clip
 from pydiar.pipelines.options import Options
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.results.display import talk_times
@@ -25,18 +25,14 @@ from pydiar.store import (
     corrections,
     database,
     digests,
-    embeddings,
-    extraction,
     history,
     identities,
     records,
+    scoring,
     settings,
 )
 from pydiar.store.database import reading, writing
 
-_FIND_LENIENCY = 5
-"""Divides the prior odds against a match, which keeps 19 strangers in 20 unknown on `meet56ch`.
-Enrolling goes without, since its mistakes stay."""
 _SHORT_CLIP_S = 15
 """Parts of less speech than this are each too brief to recognise."""
 
@@ -150,9 +146,7 @@ class People:
         if not name.strip():
             raise InputError("a voice must be enrolled under a name")
         pipeline = settings.pipeline_of(self.folder, self.options)
-        one, table = extraction.embed_clip(
-            replace(pipeline.settings, speakers=(1, 1)), sample, rate
-        )
+        one, table = embed_clip(replace(pipeline.settings, speakers=(1, 1)), sample, rate)
         digest = one.sound.digest if one.sound else digests.of_diarization(one)
         database.create(self.folder)
         with reading(self.folder) as db:
@@ -163,7 +157,7 @@ class People:
             if identities.look_up(db, name):
                 person = identities.require_remembered(db, name)
             else:
-                person = _owner_of_sample(db, _matches(db, table, None, 1)[0], name)
+                person = _owner_of_sample(db, _matches(db, table, None)[0], name)
                 identities.set_name(db, person, name)
             earlier = records.samples_of(db, person, digest)  # A repeat is no new evidence.
             recording = records.insert(db, "sample", None, digest, {}, one)
@@ -192,11 +186,11 @@ class People:
         """
         pipeline = self._pipeline()
         clip = as_file(clip) if is_file(clip) else clip  # A stream can be read only once.
-        one, table = extraction.embed_clip(pipeline.settings, clip, rate)
+        one, table = embed_clip(pipeline.settings, clip, rate)
         found = self._speakers(pipeline, one, table, threshold)
         short = len(table.speakers) > 1 and table.seconds.sum() < _SHORT_CLIP_S
         if short and sum(match.id is not None for match in found) < 2:
-            whole = extraction.embed_clip(replace(pipeline.settings, speakers=(1, 1)), clip, rate)
+            whole = embed_clip(replace(pipeline.settings, speakers=(1, 1)), clip, rate)
             return self._speakers(pipeline, *whole, threshold)
         return found
 
@@ -205,9 +199,7 @@ class People:
     ) -> Sequence[Match]:
         with reading(self.folder) as db:
             settings.require_fit(db, pipeline)
-            matches = dict(
-                zip(table.speakers, _matches(db, table, threshold, _FIND_LENIENCY), strict=True)
-            )
+            matches = dict(zip(table.speakers, _matches(db, table, threshold), strict=True))
         found: dict[str, Match] = {}
         for speaker, seconds in talk_times(one.turns).items():
             key = matches[speaker].id or speaker
@@ -337,21 +329,20 @@ def _turns(db: Connection, recording: int, label: str) -> tuple[Turn, ...]:
     return tuple(turn for turn in records.load_turns(db, recording) if turn.speaker == label)
 
 
-def _matches(
-    db: Connection, table: SpeakerTable, threshold: float | None, leniency: float
-) -> list[Match]:
-    calibration, known = embeddings.adapted_calibration(db), identities.count(db)
-    evidence = calibration.evidence(table.seconds)
-    rows = centroids.centroids_of(table.embeddings, evidence, np.arange(len(evidence)))
-    candidates = centroids.likeliest(db, rows, calibration, 1)
-    people, ratios = candidates.people[:, 0], candidates.log_ratios[:, 0] + np.log(leniency)
-    sure = ratios >= needed_log_ratio(threshold, known)
+def _matches(db: Connection, table: SpeakerTable, threshold: float | None) -> list[Match]:
+    needed = needed_logit(threshold)
+    if not centroids.exist(db):
+        return [Match(None, None, 0.0, 0)] * len(table.speakers)
+    people, logits = scoring.likeliest(db, scoring.for_a_clip(db), table.centroids(), 1)
     return [
         Match(person_id(person), identities.name_of(db, person), chance, 0)
         if is_sure
         else Match(None, None, chance, 0)
         for person, chance, is_sure in zip(
-            people.tolist(), probability(ratios, known).tolist(), sure, strict=True
+            people[:, 0].tolist(),
+            logistic(logits[:, 0]).tolist(),
+            logits[:, 0] >= needed,
+            strict=True,
         )
     ]
 

@@ -11,8 +11,9 @@ import numpy as np
 from pydiar._utils.arrays import Ints
 from pydiar.linking.collection import cannot_link, speakers_of
 from pydiar.pipelines.pipeline import Pipeline
+from pydiar.pipelines.presets import build
 from pydiar.results.types import Change, Diarization
-from pydiar.store import apart, identities, recipes, records
+from pydiar.store import apart, centroids, identities, recipes, records, scoring
 from pydiar.store.records import Cluster
 
 
@@ -32,6 +33,9 @@ def relink(db: Connection, pipeline: Pipeline) -> list[Change]:
     # Until it has a person, a cluster is a new one, apart from those that `_people` makes.
     clusters = [one._replace(person=one.person or -len(clusters) - one.id) for one in clusters]
     barred = _cannot_link(db, pipeline, ids, recordings, clusters)
+    if centroids.exist(db):
+        linking = replace(pipeline.settings.linking, bias=scoring.scorer(db).bias)
+        pipeline = build(replace(pipeline.settings, linking=linking))
     links = pipeline.link(recordings, barred)
     people = _people(clusters, links.labels.tolist(), identities.guarded(db))
     _undo_clashes(people, clusters, barred, apart.pairs(db))

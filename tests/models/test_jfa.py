@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import replace
 
 import jfa_oracles as oracle
 import numpy as np
@@ -61,44 +60,16 @@ def test_a_microphone_that_shifts_the_mfccs_changes_nothing():
     np.testing.assert_allclose(one, other, atol=1e-3)
 
 
-@pytest.mark.parametrize(("count", "step"), [(0, 8), (1, 8), (101, 1), (20_003, 8), (333, 70)])
-def test_rows_are_the_projections_of_runs_of_frames(count, step):
-    rng = np.random.default_rng(step)
-    jfa, shift = oracle.random_jfa(rng, 9, 19, 30, 3), rng.normal(size=19)
-    frames = oracle.draw(rng, jfa.ubm, count)
-    scaled = (frames[:, None] - jfa.ubm.means) / np.sqrt(jfa.ubm.variances)
-    both = np.concatenate([jfa.speaker_loadings, jfa.session_loadings], axis=2)
-    each = np.tensordot(oracle.posteriors(jfa.ubm, frames)[0][..., None] * scaled, both)
-    expected = np.add.reduceat(each, np.arange(0, count, step))
-    found = jfa.projections(frames + shift, shift, step)
-    assert found.shape == expected.shape
-    assert np.linalg.norm(found - expected) <= 0.03 * np.linalg.norm(expected)
-
-
-def test_rows_check_their_arguments():
-    jfa = oracle.random_jfa(np.random.default_rng(5))
-    for model, dimensions, step in (
-        (jfa, 6, 0),
-        (jfa, 7, 8),
-        (
-            replace(jfa, speaker_loadings=np.ones((3, 6, 1)), session_loadings=np.ones((3, 6, 1))),
-            6,
-            8,
-        ),
-    ):
-        with pytest.raises(ValueError, match=r"must|differ"):
-            model.projections(np.zeros((9, dimensions)), np.zeros(6), step)
-
-
-def test_frame_axes_make_a_frames_precision_diagonal_and_survive_pickling():
-    jfa = oracle.random_jfa(np.random.default_rng(6))
-    jfa.projections(np.zeros((9, 6)), np.zeros(6))
-    both = np.concatenate([jfa.speaker_loadings, jfa.session_loadings], axis=2)
-    expected = oracle.precision(both, jfa.ubm.weights) - np.eye(7)
-    axes = pickle.loads(pickle.dumps(jfa)).frame_axes
-    np.testing.assert_allclose(
-        axes.T @ expected @ axes, np.diag(np.linalg.eigvalsh(expected)), atol=1e-5
+def test_a_model_survives_pickling_without_its_tables():
+    rng = np.random.default_rng(6)
+    jfa = oracle.random_jfa(rng)
+    statistics, size = (
+        jfa.statistics(oracle.draw(rng, jfa.ubm, 99), np.zeros(99, int), 1),
+        len(pickle.dumps(jfa)),
     )
+    factors = jfa.factors(statistics)
+    assert len(pickle.dumps(jfa)) == size
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(jfa)).factors(statistics), factors)
 
 
 def test_no_speech_gives_the_prior():

@@ -84,7 +84,7 @@ def test_forgetting_leaves_no_byte_of_a_voice_or_a_name(tmp_path):
         if "P1" in one.speakers
     ]
     with pydiar.store.database.reading(tmp_path) as db:
-        pool = pydiar.store.centroids.of_people(db, np.array([1]))[0, 1:5].tobytes()
+        pool = pydiar.store.centroids.of_people(db, np.array([1])).sums[0, :4].tobytes()
     store.people.name("P1", "Grace Hopper")
     traces = [*rows, pool, b"Grace Hopper", b"grace_hopper"]
 

@@ -1,0 +1,176 @@
+"""The probability that two voices are one person's. Every link, match and suggestion uses it.
+
+A logistic model weighs their cosine, after what the collection's people share is taken off, with
+how much speech is behind each, how alike those people are, and how often anyone returns.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from pydiar._utils.arrays import Floats, Ints, logistic, slices, unit
+from pydiar.core.calibration import Calibration, fidelity
+from pydiar.core.centroids import Centroids
+from pydiar.errors import InputError
+
+DEFAULT_THRESHOLD = 0.5
+MOST_PEOPLE = 512
+"""Of a collection, to adapt to."""
+
+_USUAL_SPREAD, _PRIOR_PAIRS = 0.13, 30
+_LEAST_EVIDENCE = 0.02
+"""Less is a speaker of whom nothing was embedded."""
+_SPARE_CANDIDATES = 4
+_QUERIES_AT_ONCE = 1024
+_LABELS_SIGMA = 1.0
+"""How far, in logits, a collection usually lies from the calibration."""
+
+_Products = TypeVar("_Products", float, Floats)
+
+
+class Voices(NamedTuple):
+    """What the score needs of each side of a pair, besides their cosine."""
+
+    evidence: Floats
+    commonness: Floats
+    """The mean cosine with the collection's people."""
+
+
+class Candidates(NamedTuple):
+    """For each query, the likeliest people first."""
+
+    people: Ints
+    logits: Floats
+    """Minus infinity where there are no more people."""
+
+
+def needed_logit(threshold: float | None) -> float:
+    threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+    if not 0 < threshold < 1:
+        raise InputError(f"the threshold is a probability between 0 and 1, not {threshold}")
+    return float(np.log(threshold / (1 - threshold)))
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A calibration, adapted to one collection."""
+
+    calibration: Calibration
+    mean: Floats
+    """Of its people's directions."""
+    trust: float
+    """In that mean, from 0 to 1. Of a few people it is mostly their own voices."""
+    crowd: float
+    """The prior odds that a speaker is someone new, against their being one given person."""
+    spread: float = _USUAL_SPREAD
+    """Of the cosines between its people."""
+    bias: float = 0.0
+
+    @classmethod
+    def of(cls, calibration: Calibration, sample: Centroids, speakers: int, people: int) -> Self:
+        """For so many `speakers`, who are so many `people`, of whom there is a `sample`."""
+        sample = sample.take(slice(None, None, len(sample.evidence) // MOST_PEOPLE + 1))
+        directions = unit(sample.sums[sample.evidence > _LEAST_EVIDENCE])
+        count, crowd = len(directions), crowd_of(calibration, speakers, people)
+        mean = directions.sum(axis=0) / max(count, 1)
+        scorer = cls(calibration, mean, count / (count + calibration.prior_people), crowd)
+        if count < 2:
+            return scorer
+        common = directions @ mean
+        cosines = scorer._centred(directions @ directions.T, common[:, None], common)
+        others = cosines[~np.eye(count, dtype=bool)]
+        pairs = len(others) / 2
+        variance = (pairs * others.var() + _PRIOR_PAIRS * _USUAL_SPREAD**2) / (pairs + _PRIOR_PAIRS)
+        return replace(scorer, spread=float(np.sqrt(variance)))
+
+    def with_labels(self, logits: Floats, same: Floats) -> Self:
+        """With the bias that best explains pairs whose answer the user gave."""
+        bias = 0.0
+        for _ in range(20):
+            chances = logistic(logits + bias)
+            slope = (same - chances).sum() - bias / _LABELS_SIGMA**2
+            bias += np.clip(slope / ((chances * (1 - chances)).sum() + _LABELS_SIGMA**-2), -1, 1)
+        return replace(self, bias=self.bias + float(bias))
+
+    def features(self, cosines: Floats, one: Voices, other: Voices) -> Floats:
+        """Of each pair, on a last axis."""
+        less, more = (pick(one.evidence, other.evidence) for pick in (np.minimum, np.maximum))
+        shared = self.trust**2 * max(self._own(float(self.mean @ self.mean)), 0)
+        features = (
+            1,
+            self._centred(cosines, one.commonness, other.commonness),
+            np.log(self.crowd),
+            fidelity(less),
+            fidelity(more),
+            np.log(less + 0.3),
+            np.log(more + 0.3),
+            self.trust,
+            shared,
+            self.spread - _USUAL_SPREAD,
+            self._own(cosines),
+        )
+        return np.stack(np.broadcast_arrays(*features), axis=-1)
+
+    def logits(self, cosines: Floats, one: Voices, other: Voices) -> Floats:
+        logits = self.features(cosines, one, other) @ np.array(self.calibration.weights) + self.bias
+        return np.where(np.minimum(one.evidence, other.evidence) > _LEAST_EVIDENCE, logits, -np.inf)
+
+    def pairs(self, one: Centroids, other: Centroids) -> tuple[Floats, Voices, Voices]:
+        """The arguments of `logits` for the first of each, the second of each, and so on."""
+        a, b = unit(one.sums), unit(other.sums)
+        sides = Voices(one.evidence, a @ self.mean), Voices(other.evidence, b @ self.mean)
+        return np.vecdot(a, b), *sides
+
+    def nearest(
+        self, queries: Centroids, people: Iterable[tuple[Ints, Centroids]], count: int
+    ) -> Candidates:
+        """Among people who come in parts, each with their ids. Cosines make a shortlist."""
+        directions = unit(queries.sums)
+        own = Voices(queries.evidence[:, None], (directions @ self.mean)[:, None])
+        centred = directions - self.trust * self.mean
+        ids = np.zeros((len(directions), count), np.int64)
+        logits = np.full(ids.shape, -np.inf)
+        for numbers, part in people:
+            if not len(numbers):
+                continue
+            lengths = np.sqrt(np.maximum(np.vecdot(part.sums, part.sums), 1e-30))
+            common = part.sums @ self.mean / lengths
+            # The order of the centred cosines, without a copy of the part.
+            scales = self._centred_lengths(common) ** -1
+            most = min(count + _SPARE_CANDIDATES, len(numbers))
+            for some in slices(len(directions), _QUERIES_AT_ONCE):
+                ranks = centred[some] @ part.sums.T * (scales / lengths)
+                ranks -= np.outer(centred[some] @ self.mean, self.trust * scales)
+                best = np.argpartition(ranks, -most, axis=1)[:, -most:]
+                cosines = np.vecdot(directions[some, None], part.sums[best]) / lengths[best]
+                mine = Voices(own.evidence[some], own.commonness[some])
+                found = self.logits(cosines, mine, Voices(part.evidence[best], common[best]))
+                both = np.hstack([ids[some], numbers[best]]), np.hstack([logits[some], found])
+                order = np.argsort(-both[1], axis=1, kind="stable")[:, :count]
+                ids[some], logits[some] = (np.take_along_axis(one, order, 1) for one in both)
+        return Candidates(ids, logits)
+
+    def _own(self, products: _Products) -> _Products:
+        """Of unit vectors, without the part that every embedding has."""
+        offset = self.calibration.offset
+        return (products - offset) / (1 - offset)
+
+    def _centred(self, cosines: Floats, one: Floats, other: Floats) -> Floats:
+        """The cosine once `trust` times the mean is taken off both, from their commonness."""
+        trust, power = self.trust, self._own(float(self.mean @ self.mean))
+        products = self._own(cosines) - trust * (self._own(one) + self._own(other))
+        lengths = self._centred_lengths(one) * self._centred_lengths(other)
+        return np.asarray(np.clip((products + trust**2 * power) / lengths, -1, 1))
+
+    def _centred_lengths(self, commonness: Floats) -> Floats:
+        trust, power = self.trust, self._own(float(self.mean @ self.mean))
+        squares = 1 - 2 * trust * self._own(commonness) + trust**2 * power
+        return np.sqrt(np.maximum(squares, 1e-3))
+
+
+def crowd_of(calibration: Calibration, speakers: int, people: int) -> float:
+    """About the concentration of a Chinese restaurant process that seats them so."""
+    new, returning = (count + calibration.prior_returns for count in (people, speakers - people))
+    return float(new / np.log1p(max(returning, 1) / new))
