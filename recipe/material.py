@@ -26,7 +26,7 @@ from recipe.acoustics import (
     transmitted,
     unit,
 )
-from recipe.pitch import Take
+from recipe.codecs import WIDEBAND, coded
 
 FEATURES = FeatureConfig()
 SPEEDS = (0.86, 0.93, 1.0, 1.07, 1.15)
@@ -127,26 +127,6 @@ def sessions(
         yield speed, accompanied + gain(-rng.uniform(3, 15)) * music
 
 
-def moody_sessions(
-    voice: Sequence[Floats], noises: Noises, rng: Generator
-) -> Iterator[tuple[float, Floats]]:
-    """The same, with another pitch and melody in half of them, as on another day."""
-    takes = [Take.of(audio) for audio in voice if len(audio) > RATE]
-    lengths = np.array([len(take.audio) for take in takes])
-    for speed in SPEEDS:
-        for _ in range(round(1.6 * _session_count(voice))):
-            take = takes[rng.choice(len(takes), p=lengths / lengths.sum())]
-            samples = int(SESSION * speed) + RATE // 10
-            if rng.random() < 0.5:
-                first = rng.integers(np.searchsorted(take.pulses, len(take.audio) - samples) + 1)
-                speech = take.repitched(first, samples, *rng.lognormal(0, [0.09, 0.25]))
-            else:
-                speech = excerpt(take.audio, samples, rng)
-            speech = excerpt(faster(speech, speed * rng.lognormal(0, 0.008)), SESSION, rng)
-            line = _steep_line if rng.random() < 0.05 else transmitted
-            yield speed, line(_in_a_room(speech, noises, rng), rng)
-
-
 def backgrounds(noises: Noises, count: int, rng: Generator) -> Iterator[Floats]:
     """The bands of music and noise, at unit power, for mixing in while training."""
     for _ in range(count):
@@ -229,4 +209,6 @@ def conversation(
             sounds.add_at(audio, gain(loudest - rng.uniform(0, 25)) * thump[: RATE // 2], at)
     if rng.random() < 0.93:  # otherwise digital silence, as behind a noise gate
         audio += noises.behind(CONVERSATION, rng)
+    if rng.random() < 0.1:  # Opus alone delays the sound by less than a frame.
+        audio = coded(audio, WIDEBAND[:1], rng)
     return features(transmitted(audio, rng), CONVERSATION)[0], talking

@@ -70,6 +70,7 @@ SETS = {
     "single": Simulation(("voices",), lambda given, _: speaking.single(given.voices)),
     "visits": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, False, rng)),
     "callers": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, True, rng)),
+    "alike": Simulation(("voices",), lambda given, rng: speaking.alike(given.voices, rng)),
 }
 
 

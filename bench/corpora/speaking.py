@@ -7,6 +7,7 @@ talks     a speaker for 20 to 60 min, whose speech repeats, and up to four quest
 single    each voice alone, for 20 s to 4 min
 visits    each voice alone on up to six occasions of 5 to 60 s, each in a room and mood of its own
 callers   the same by telephone
+alike     40 talks of 20 s to 3 min, by two to six voices of like pitch and tone on one microphone
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from scipy import ndimage, signal
 
 from pydiar._utils.arrays import Floats
 from pydiar.core.timeline import SAMPLE_RATE as RATE
@@ -21,7 +23,7 @@ from pydiar.core.timeline import Turn
 from pydiar.errors import InputError
 from pydiar.results.display import talk_times
 from recipe import acoustics, codecs, sounds
-from recipe.pitch import Take
+from recipe.pitch import Take, periods
 
 from .sets import Recording, Recordings, first_turns
 from .voices import Voice
@@ -145,3 +147,46 @@ def visits(voices: Sequence[Voice], by_telephone: bool, rng: Generator) -> Recor
         elif rng.random() < 0.3:
             audio = codecs.coded(audio, codecs.WIDEBAND, rng)
         yield Recording(f"visit_{number:03}", audio, [Turn(0, len(audio) / RATE, who)])
+
+
+def alike(voices: Sequence[Voice], rng: Generator) -> Recordings:
+    """Elsewhere each voice brings its own microphone, which tells it apart too easily."""
+    speech = {voice.name: speech_of(voice, 150) for voice in voices}
+    by_pitch = sorted(
+        voices, key=lambda voice: np.median(periods(speech[voice.name][: 30 * RATE])[0])
+    )
+    for index in range(40):
+        count, seconds, usual_turn = (
+            (2, 180, 4),
+            (2, 90, 2),
+            (3, 120, 5),
+            (rng.integers(3, 7), 24, 3),
+        )[index % 4]
+        first = rng.integers(max(len(by_pitch) - 8, 0) + 1)
+        cast = [voice.name for voice in draw(by_pitch[first : first + 8], count, rng)]
+        unsaid = [_with_tone_of(speech[who], speech[cast[0]]) for who in cast]
+        audio, turns, at, side = np.zeros((seconds + 10) * RATE, np.float32), [], 0.5, 0
+        while at < seconds and len(unsaid[side]) > RATE:
+            length = int(np.clip(usual_turn * rng.lognormal(0, 0.6), 0.6, 9) * RATE)
+            words, unsaid[side] = np.split(unsaid[side], [length])
+            sounds.add_at(audio, acoustics.gain(rng.normal(0, 2)) * words, int(at * RATE))
+            turns.append(Turn(at, at + len(words) / RATE, cast[side]))
+            at, side = turns[-1].end + rng.exponential(0.5), (side + 1) % count
+        room = acoustics.Room(0.3, rng.uniform(8, 25)).response(rng)
+        audio = acoustics.unit(acoustics.convolved(audio, room)[: int(at * RATE)])
+        audio += acoustics.gain(-rng.uniform(20, 35)) * sounds.background(len(audio), rng)
+        yield Recording(
+            f"alike_{index:02}", acoustics.telephone(audio) if index // 4 % 2 else audio, turns
+        )
+
+
+def _with_tone_of(speech: Floats, other: Floats) -> Floats:
+    """With its long-term spectrum, over bands of some 500 Hz."""
+    own, wanted = (
+        ndimage.gaussian_filter1d(np.log(signal.welch(x, nperseg=256)[1] + 1e-9), 3)
+        for x in (speech, other)
+    )
+    gains = np.exp(np.clip((wanted - own) / 2, -2.5, 2.5))
+    return acoustics.unit(
+        signal.oaconvolve(speech, signal.firwin2(255, np.linspace(0, 1, len(gains)), gains), "same")
+    )
