@@ -27,7 +27,7 @@ _SEGMENTS_PER_ROOT = 14
 
 SPECTRUM = BANDS - 1
 """The first values of a window's vector. The rest are its embedding."""
-_to_spectra = cosine_transform(BANDS, SPECTRUM)
+to_spectra = cosine_transform(BANDS, SPECTRUM)
 
 
 class InitialClusters(NamedTuple):
@@ -54,7 +54,7 @@ def initial_clusters(
 ) -> InitialClusters:
     windows, threads = np.flatnonzero(run_means(speech, WINDOW)), job.threads
     logits = run_means(features.vad_logits, WINDOW // STEP)
-    clear = _clear(logits[windows], config.vad.clear_logit)
+    clear = clear_windows(logits[windows], config.vad.clear_logit)
     embedded = job.cache.get("windows")
     if embedded is None or not np.array_equal(embedded.windows, windows):
         embedded = embed_windows(
@@ -63,19 +63,23 @@ def initial_clusters(
         job.cache["windows"] = embedded
     pauses = _pauses(logits[:, 0])
     means = mean_fbank(features.fbank, np.concatenate([windows, pauses.ravel()]), threads)
-    spectra, quiet = np.split(_to_spectra(means), [len(windows)])
+    spectra, quiet = np.split(to_spectra(means), [len(windows)])
     background = quiet.reshape(*pauses.shape, SPECTRUM).mean(axis=1)
-    vectors, share = whitened(spectra, embedded.vectors, clear, background, config.clustering)
+    vectors, whitening = whitened(spectra, embedded.vectors, clear, background, config.clustering)
     spoken = Speech(vectors, embedded.weights, np.diff(windows, prepend=-2) > 1)
-    count = min(3 + round(np.sqrt(len(windows) * WINDOW / FRAME_RATE)), MOST_CLUSTERS)
-    labels = _by_ward(spoken, max(count, bounds[0] + 2), config.clustering.segment_windows, threads)
-    labels = resegment(spoken, labels, config.resegmentation, bounds[0], threads)
+    labels, share = initial_labels(spoken, config, bounds[0], threads), whitening.network_share
     return InitialClusters(
         windows, spoken, logits[windows, 1], labels, share, embedded.vectors, bounds
     )
 
 
-def _clear(logits: Floats, clear_logit: float) -> Mask:
+def initial_labels(speech: Speech, config: Config, least: int, threads: int) -> Ints:
+    count = min(3 + round(np.sqrt(len(speech.vectors) * WINDOW / FRAME_RATE)), MOST_CLUSTERS)
+    labels = _by_ward(speech, max(count, least + 2), config.clustering.segment_windows, threads)
+    return resegment(speech, labels, config.resegmentation, least, threads)
+
+
+def clear_windows(logits: Floats, clear_logit: float) -> Mask:
     """Where one person surely speaks."""
     speech, overlap = logits.T
     # Music or a crowd can pass for a second speaker throughout, and must leave something clear.

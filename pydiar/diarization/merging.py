@@ -58,6 +58,10 @@ class Groups:
         likely = logits[one, other] >= self._config.merge_logit
         return Merge(left[one], left[other], likely, features[:, one, other].copy())
 
+    def logits(self, left: Ints) -> Floats:
+        """Groups x groups: that the two are one speaker."""
+        return np.tensordot(self._weights, self.features(left), 1)
+
     def join(self, kept: int, absorbed: int) -> None:
         for values in self._sizes, self._tables.swapaxes(0, 1), self._tables.T:
             values[kept] += values[absorbed]

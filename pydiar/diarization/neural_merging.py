@@ -30,11 +30,11 @@ class NeuralMerger:
 
     def __call__(self, initial: InitialClusters, features: Features, job: Job) -> Iterator[Merge]:
         chunks = self.embedder.chunks(features, job, anew=True)
-        groups = _NeuralGroups(self.config, initial, features.extras["local_speakers"], chunks)
+        groups = NeuralGroups(self.config, initial, features.extras["local_speakers"], chunks)
         return greedy_merges(groups, initial.labels.max() + 1)
 
 
-class _NeuralGroups(Groups):
+class NeuralGroups(Groups):
     def __init__(
         self,
         config: ClusteringConfig,

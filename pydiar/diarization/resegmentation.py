@@ -68,14 +68,14 @@ def resegment(
     for _ in range(config.rounds):
         sums, sizes = clusters_of(speech, labels, threads)
         alive = sizes >= min(_FEWEST_WINDOWS, sizes.max())
-        chosen = _decode(speech, Clusters(sums[alive], sizes[alive]), config, threads)
+        chosen = decode(speech, Clusters(sums[alive], sizes[alive]), config, threads)
         if np.count_nonzero(np.bincount(chosen)) < least:
             break
         labels = without_gaps(chosen)
     return labels
 
 
-def _decode(speech: Speech, clusters: Clusters, config: ResegmentationConfig, threads: int) -> Ints:
+def decode(speech: Speech, clusters: Clusters, config: ResegmentationConfig, threads: int) -> Ints:
     means, prior = clusters.means, np.sqrt(clusters.sizes)
     bias = -np.square(means).sum(axis=1) / 2 - config.small_cluster_penalty * POWER / clusters.sizes
     changes = config.change_probability_after_pause, config.change_probability

@@ -6,6 +6,8 @@ which nearby windows differ, and those in which its pauses differ, as they do wh
 goes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pydiar import _core
@@ -19,10 +21,44 @@ _MOST_PAIRS = 6000
 _WINDOWS_AT_ONCE = 8192
 
 
+class _Part(NamedTuple):
+    mean: Floats
+    transform: Floats
+    share: float
+    longest: float
+    typical: float = 0.0
+    """The median length after the transform."""
+
+    def fill(self, out: Floats, vectors: Floats, sample: Ints | None = None) -> "_Part":
+        """Returns itself, with the typical length of any `sample` of the vectors."""
+        for part in slices(len(vectors), _WINDOWS_AT_ONCE):
+            out[part] = (vectors[part] - self.mean) @ self.transform
+        lengths = np.sqrt(np.einsum("ij,ij->i", out, out)) + 1e-9
+        typical = self.typical if sample is None else quantile(lengths[sample], 0.5)
+        out *= ((self.share * POWER) ** 0.5 / np.maximum(typical, lengths / self.longest))[:, None]
+        return self._replace(typical=typical)
+
+
+class Whitening(NamedTuple):
+    """What `whitened` did, to do the same to later windows."""
+
+    spectra: _Part
+    embeddings: _Part
+
+    @property
+    def network_share(self) -> float:
+        """Of the embeddings in the vectors' power."""
+        return self.embeddings.share
+
+    def fill(self, vectors: Floats, spectra: Floats, embeddings: Floats) -> None:
+        self.spectra.fill(vectors[:, : spectra.shape[1]], spectra)
+        self.embeddings.fill(vectors[:, spectra.shape[1] :], embeddings)
+
+
 def whitened(
     spectra: Floats, embeddings: Floats, clear: Mask, pauses: Floats, config: ClusteringConfig
-) -> tuple[Floats, float]:
-    """The vectors, and the embeddings' share of their power.
+) -> tuple[Floats, Whitening]:
+    """The vectors, and how they were made.
 
     `clear` marks the windows where one person surely speaks. `pauses` has the mean spectrum of the
     background at each of several times. The more that changes, the less the spectra count.
@@ -42,9 +78,11 @@ def whitened(
     vectors = np.empty((len(clear), spectra.shape[1] + embeddings.shape[1]), np.float32)
     first, second = np.split(vectors, [spectra.shape[1]], axis=1)
     of_embeddings = _whitening(embeddings, clear, sample, config.embedding_lag, config)
-    _fill(first, spectra, of_spectra, sample, 1 - share, config.longest_vector)
-    _fill(second, embeddings, of_embeddings, sample, share, config.longest_embedding)
-    return vectors, share
+    one = _Part(spectra[sample].mean(axis=0), of_spectra, 1 - share, config.longest_vector)
+    other = _Part(embeddings[sample].mean(axis=0), of_embeddings, share, config.longest_embedding)
+    return vectors, Whitening(
+        one.fill(first, spectra, sample), other.fill(second, embeddings, sample)
+    )
 
 
 def _sample(clear: Mask) -> Ints:
@@ -67,14 +105,3 @@ def _whitening(
     typical = quantile(np.square((vectors[sample[::8]] - mean) @ transform).sum(axis=1), 0.5)
     scaled: Floats = transform * (POWER / (typical + 1e-9)) ** 0.5
     return scaled
-
-
-def _fill(
-    out: Floats, vectors: Floats, transform: Floats, sample: Ints, share: float, longest: float
-) -> None:
-    mean = vectors[sample].mean(axis=0)
-    for part in slices(len(vectors), _WINDOWS_AT_ONCE):
-        out[part] = (vectors[part] - mean) @ transform
-    lengths = np.sqrt(np.einsum("ij,ij->i", out, out)) + 1e-9
-    divisors = np.maximum(quantile(lengths[sample], 0.5), lengths / longest)
-    out *= ((share * POWER) ** 0.5 / divisors)[:, None]

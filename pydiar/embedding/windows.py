@@ -48,8 +48,9 @@ def embed_windows(
     windows: Ints,
     clear: Mask,
     threads: int = 1,
+    first: int = 0,
 ) -> WindowEmbeddings:
-    """`clear` marks those in which one person surely speaks."""
+    """`clear` marks those in which one person surely speaks. Any before `first` only normalise."""
     weights = np.where(clear, np.float32(1), np.float32(config.unclear_weight))
     channels = _channels(fbank, windows, weights, config, threads)
 
@@ -60,7 +61,8 @@ def embed_windows(
         levels += config.input_offset
         return run_means(network(levels.reshape(-1, network.inputs)), WINDOW // STEP)
 
-    return WindowEmbeddings(windows, weights, in_parts(embedded, np.arange(len(windows)), threads))
+    vectors = in_parts(embedded, np.arange(first, len(windows)), threads)
+    return WindowEmbeddings(windows[first:], weights[first:], vectors)
 
 
 def _channels(

@@ -23,9 +23,15 @@ def filterbank(config: FeatureConfig) -> Filterbank:
 
 def split(energies: Floats, config: FeatureConfig) -> tuple[Floats, Floats]:
     """The fbank and the MFCCs of a stretch of audio."""
-    fbank = energies[:, :BANDS] - loudness(energies[:, BANDS:])
+    own = energies[:, BANDS:]
+    return relative(energies, loudness(own), config), mfcc.to_cepstra(own)
+
+
+def relative(energies: Floats, level: float, config: FeatureConfig) -> Floats:
+    """The fbank of audio whose loudness is `level`."""
+    fbank = energies[:, :BANDS] - level
     np.maximum(fbank, float(config.floor_db * NEPERS_PER_DB), out=fbank)
-    return fbank, mfcc.to_cepstra(energies[:, BANDS:])
+    return fbank
 
 
 def loudness(energies: Floats) -> float:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydiar._utils.arrays import Mask
+from pydiar._utils.arrays import Floats, Mask
 from pydiar.core.config import VadConfig
 from pydiar.core.timeline import FRAME_RATE, STEP, runs
 from pydiar.features.base import Features
@@ -13,7 +13,11 @@ class Binarizer:
     config: VadConfig
 
     def __call__(self, features: Features) -> Mask:
-        logits, config = features.vad_logits[:, 0], self.config
+        return self.steps(features.vad_logits[:, 0]).repeat(STEP)[: features.frames]
+
+    def steps(self, logits: Floats) -> Mask:
+        """For each step's logit of speech, whether anyone speaks."""
+        config = self.config
         speech = logits > config.speech_logit
         for start, end in runs(speech):
             speech[start:end] = logits[start:end].max() > config.peak_logit
@@ -21,4 +25,4 @@ class Binarizer:
         for start, end in runs(~speech):
             if start > 0 and end < len(speech):
                 speech[start:end] = (end - start) * STEP <= longest_pause
-        return speech.repeat(STEP)[: features.frames]
+        return speech
