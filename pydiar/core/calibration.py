@@ -25,9 +25,11 @@ class Calibration:
     """A collection of so many people is trusted by half on what they all share."""
     prior_returns: float = 2.0
     """The chance that a speaker returns is estimated as if so many more had, and had not."""
-    weights: tuple[float, ...] = (-2.0, 14.0, -1.0, 0.0, 0.0, -2.0, -0.5, 0.0, 0.0, 0.0, 0.0)
+    weights: tuple[float, ...] = (
+        -6.763, 17.395, -1.691, 4.02, 6.264, -2.981, -1.484, 5.995, -8.232, -9.051, -2.458,
+    )  # fmt: skip
     """From the pair features of linking/scoring.py to the logit that they are one person."""
-    verification: tuple[float, ...] = (0.0, 1.0)
+    verification: tuple[float, ...] = (-0.522, 1.158)
     """From that logit, for two clips alone, to the logit from even odds: a bias and a scale."""
 
     @property

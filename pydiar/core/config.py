@@ -83,24 +83,9 @@ class ClusteringConfig:
     mean_noise: float = 1.5
     """Of a cluster's mean, against that of independent windows."""
     merge_weights: tuple[float, ...] = (
-        4.0,
-        0.0,
-        0.0,
-        0.4,
-        -3.8,
-        2.0,
-        0.0,
-        0.0,
-        5.0,
-        3.0,
-        8.0,
-        2.5,
-        1.2,
-        2.0,
-        -4.0,
-        0.0,
-        0.0,
-    )
+        7.318, -3.369, 0.178, 0.336, -1.815, 1.578, -0.858, -0.1, -1.524, 16.143, 16.57, 1.631,
+        0.197, 4.965, -0.135, -1.141, -0.515,
+    )  # fmt: skip
     """From two clusters' pair features to the logit that they are one speaker."""
     merge_logit: float = 0.2
     """The least for a merge. Linking can mend a split, but never a merge."""
