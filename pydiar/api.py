@@ -49,7 +49,22 @@ def diarize(
     jobs: int | None = None,
     **options: Unpack[Options],
 ) -> Diarization:
-    """Who spoke when in one recording: a path, a file's bytes, an open file, or samples."""
+    """Finds who spoke when in one recording.
+
+    Args:
+        audio: A path, a file's bytes, an open binary file, or samples.
+        rate: The sample rate, for samples.
+        speech: Where people speak, in place of pydiar's own VAD. The names are ignored.
+        tracks: Whether `audio` is a folder with a file for each person.
+        jobs: The most threads to use. By default, every usable core.
+        **options: See `Options`.
+
+    Returns:
+        The turns, of speakers named `S1`, `S2` and so on, and an embedding for each speaker.
+
+    Raises:
+        InputError: The audio cannot be read or is several recordings, or an option is wrong.
+    """
     settings = settle(**options)
     if is_file(audio) and rate is None:
         tasks, _ = plan(file := as_file(audio), tracks, speech)
@@ -74,7 +89,26 @@ def diarize_all(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Archive:
-    """Diarizes files and folders without linking: a speaker's name holds in one recording only."""
+    """Diarizes files and folders without linking: a speaker's name holds in one recording only.
+
+    A file that cannot be read stops no other: it is named in a warning and in `failures`.
+
+    Args:
+        inputs: Files and folders.
+        speech: Where people speak, in place of pydiar's own VAD. The names are ignored.
+        tracks: Whether each folder is one recording, with a file for each person.
+        jobs: The most threads or processes to use. By default, every usable core.
+        executor: Where to diarize instead. It is left running.
+        progress: Whether to draw a bar, or a function to call with (done, total).
+        **options: See `Options`.
+
+    Returns:
+        The diarizations, which `link` takes without reading their audio again.
+
+    Raises:
+        InputError: The inputs, `speech` or an option cannot be used.
+        Interrupted: On Ctrl-C, with the recordings that were finished.
+    """
     settings, (tasks, ready) = settle(**options), plan(inputs, tracks, speech)
     return _finished(_summarize_all(settings, tasks, ready, jobs, executor, progress), speech)
 
@@ -97,13 +131,36 @@ def link(
     progress: Progress = False,
     **options: Unpack[Options],
 ) -> Archive:
-    """Who spoke when in files, folders or diarizations, with one id per person throughout.
+    """Finds who spoke when in a collection, with one id per person throughout.
 
     A file that cannot be read stops no other: it is named in a warning and in `failures`.
-    With `store`, a folder, the new inputs join those kept there and no earlier id changes, unless
-    `relink` clusters them all again. The result is the whole collection, or `only_new` recordings.
-    With `replace`, an input takes the place of the stored recording whose file now holds other
-    sound, or that was made with other options.
+
+    Args:
+        inputs: Files, folders, and results of `diarize`, `diarize_all` or `with_embeddings`.
+        store: A folder that keeps the collection. New inputs join it, and no earlier id changes.
+        only_new: Return only the inputs that are new to the store.
+        relink: Cluster the whole store again. Names and corrections stay.
+        replace: Let an input take the place of the stored recording whose file now holds other
+            sound, or that was made with other options.
+        threshold: The probability of being one person that a link needs, 0.5 by default. Under the
+            paper preset, the height at which the tree is cut.
+        people: How many people there are in all, in place of a threshold.
+        distance: Link by one of the paper's distances: "cosine", "kl" or "hotelling".
+        turns: Another tool's diarization, which is kept and only linked.
+        speech: As for `diarize_all`.
+        tracks: As for `diarize_all`.
+        jobs: As for `diarize_all`.
+        executor: As for `diarize_all`. Linking itself runs in the caller's process.
+        progress: As for `diarize_all`.
+        **options: See `Options`.
+
+    Returns:
+        The whole collection, with the ids `P1`, `P2` and so on, or a store's names.
+
+    Raises:
+        InputError: The inputs, the store or an option cannot be used, or the inputs' embeddings
+            come from different models.
+        Interrupted: On Ctrl-C, with the recordings that were finished.
     """
     linking = LinkOptions(threshold, people, distance, jobs)
     if store is not None:

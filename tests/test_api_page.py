@@ -13,7 +13,7 @@ FUNCTIONS = {
     for one in (api_page.members(parent) if parent.is_class else [parent])
     if one.is_function
 }
-CANNOT_FAIL = set()
+CANNOT_FAIL = {"pydiar.adapters.pyannote.PyannotePipeline.to"}
 """The paths of functions that take arguments and have no error to tell of."""
 
 

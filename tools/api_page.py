@@ -18,7 +18,7 @@ INTRODUCTION = """# API
 Generated from the docstrings by `python tools/api_page.py`. A name without `pydiar.` is a type that
 these functions take or return.
 """
-OPAQUE = {"Audio", "Calibration", "FileBytes", "Floats", "Ints", "JfaStats", "Model", "Sound"}
+OPAQUE = {"Audio", "FileBytes", "Floats", "Ints", "Model", "Sound", "SpeakerTable"}
 """Types that occur in public signatures, and whose insides may change."""
 
 

@@ -92,7 +92,7 @@ _MODEL = (
     click.option(
         "--preset", metavar="NAME", help="fast, neural or paper.  [default: a store's own, or fast]"
     ),
-    click.option("--model", type=PATH, help="A model from `pydiar train`."),
+    click.option("--model", type=PATH, help="A model from `pydiar fit` or `pydiar train`."),
     click.option(
         "--embedder",
         metavar="ONNX",

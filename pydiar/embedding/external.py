@@ -38,7 +38,7 @@ def with_embeddings(
         model: Any name for what made the vectors. Only vectors of one name are compared.
 
     Returns:
-        The turns, with the embeddings as their speaker table.
+        The turns, with their embeddings.
 
     Raises:
         InputError: If a turn's times are impossible, a speaker has no vector, or the vectors are

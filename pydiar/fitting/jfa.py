@@ -38,11 +38,24 @@ def train(
     jobs: int | None = None,
     progress: Progress = False,
 ) -> Model:
-    """The shipped model with its JFA part adapted, and saved if there is an `output`.
+    """Adapts the shipped model's JFA to labelled recordings. The networks stay as they are.
 
-    With `from_scratch` that part is trained anew instead, which needs hundreds of speakers to serve
-    for anyone else. A name in the reference must mean the same person in every recording. A
-    recording that cannot be read is left out with a warning.
+    A recording that cannot be read is left out with a warning.
+
+    Args:
+        inputs: Files and folders.
+        reference: An RTTM file of their turns, in which a name is one person in every recording.
+        output: Where to save the model.
+        from_scratch: The sizes of a JFA to train anew instead. That needs hundreds of speakers to
+            serve for anyone else.
+        jobs: The most threads or processes that read the recordings.
+        progress: Whether to draw a bar, or a function to call with (done, total).
+
+    Returns:
+        The model.
+
+    Raises:
+        InputError: The reference or the output cannot be used, or too little speech is labelled.
     """
     model, failures = train_on_readable(inputs, reference, output, from_scratch, jobs, progress)
     for failure in failures.values():

@@ -20,7 +20,7 @@ _PER_WRONG_COUNT = 0.05
 
 
 class Errors(NamedTuple):
-    """Fractions."""
+    """A set's within- and across-recording DER and its wrong counts, as fractions."""
 
     wr_der: float
     ar_der: float

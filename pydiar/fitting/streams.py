@@ -41,7 +41,7 @@ class Tuning:
 
     names: tuple[str, ...]
     grid: Ints
-    """Points x streams, in steps of 1 / STEPS."""
+    """Points x streams, in twentieths."""
     errors: Floats
     smoothed: Floats
     best: int
@@ -52,7 +52,14 @@ class Tuning:
         return dict(zip(self.names, (self.grid[self.best] / STEPS).tolist(), strict=True))
 
     def write(self, path: PathLike) -> None:
-        """A configuration that `diarize` and `link` load."""
+        """Writes the weights as TOML, for the `config` option of `diarize` and `link`.
+
+        Args:
+            path: Where to write.
+
+        Raises:
+            InputError: The path cannot be written, or holds something other than earlier weights.
+        """
         write_config(path, self.weights)
 
 

@@ -17,18 +17,28 @@ MOST_SPEAKERS = 500
 
 
 class Options(TypedDict, total=False):
-    """The keywords that `diarize`, `diarize_all` and `link` share; see docs/usage.md."""
+    """The keywords that `diarize`, `diarize_all` and `link` share. None is the default."""
 
     speakers: int | tuple[int, int] | None
+    """How many speak in each recording: a count, or (least, most)."""
     preset: str | None
+    """One of "fast" (the default), "neural" and "paper"."""
     model: PathLike | None
+    """A file from `fit` or `train`, in place of the shipped model."""
     embedder: PathLike | EmbeddingFunction | None
+    """An ONNX file, folder or Hub name, which implies the neural preset; or a function."""
     provider: str | None
+    """The neural preset's onnxruntime provider, such as "cuda"."""
     streams: StreamChoice | None
+    """The paper preset's feature streams: names, or weights by name."""
     features: Mapping[str, FeatureSource] | None
+    """Streams of your own for the paper preset, by name."""
     realign: str | None
+    """The paper preset's realignment: "kl" (the default), "gmm" or "none"."""
     config: PathLike | None
+    """A file of stream weights from `tune`."""
     audio_track: int | None
+    """The one audio track to read, counted from 1."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,19 @@ def report(
     jobs: int | None = None,
     progress: Progress = False,
 ) -> None:
-    """Writes a page that needs no other file and no network. It holds at most `clips` clips."""
+    """Writes an HTML page about a store, which needs no other file and no network.
+
+    Args:
+        store: Its folder, or a `Store`.
+        path: Where to write.
+        clips: The most audio clips that the page may hold.
+        jobs: The most threads or processes that cut the clips.
+        progress: Whether to draw a bar, or a function to call with (done, total).
+
+    Raises:
+        InputError: The store cannot be read, `clips` is negative, or the path cannot be written or
+            holds something other than an earlier report.
+    """
     if clips < 0:
         raise InputError(f"the number of clips cannot be {clips}")
     folder = Store(store).folder

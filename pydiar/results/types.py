@@ -28,7 +28,7 @@ class Diarization:
     duration: float | None = None
     source: Path | None = None
     speaker_table: SpeakerTable | None = None
-    """Once linked, one person may have several entries."""
+    """What linking works on. Its insides may change, so read `embeddings` instead."""
     confidence: Mapping[str, float] = field(default_factory=dict)
     """Once linked: for each speaker, the probability that their id is right."""
     leading_turns: tuple[Turn, ...] | None = None

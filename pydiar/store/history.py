@@ -28,6 +28,8 @@ _LATEST_TIME = 2**37  # Beyond the year 6000, and within what datetime holds.
 
 
 class Correction(NamedTuple):
+    """An entry of a store's history."""
+
     number: int
     """It rises with time, and is never used again."""
     time: datetime

@@ -38,6 +38,8 @@ _SHORT_CLIP_S = 15
 
 
 class Person(NamedTuple):
+    """Someone in a store, with their talk time and their number of recordings."""
+
     id: str
     name: str | None
     seconds: float
@@ -48,6 +50,8 @@ class Person(NamedTuple):
 
 
 class Appearance(NamedTuple):
+    """One of a person's clusters."""
+
     recording: str
     cluster: str
     seconds: float
@@ -59,7 +63,7 @@ class Match(NamedTuple):
     """One voice of a clip."""
 
     id: str | None
-    """None for a stranger."""
+    """None for someone who is not in the store."""
     name: str | None
     probability: float
     """That the voice is the likeliest person's."""

@@ -29,6 +29,8 @@ _NOT_MARKUP = str.maketrans("<>{}", "\u2039\u203a()")  # SRT has no way to escap
 
 
 class Cue(NamedTuple):
+    """A stretch of text, with its times in seconds."""
+
     start: float
     end: float
     text: str
