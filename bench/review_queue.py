@@ -1,6 +1,6 @@
 """Prints how fast the review queue removes linking errors, as a script answers from the reference.
 
-The script hears what the app plays: it takes each side for whoever talks most in its first clip.
+Like a user, it judges by what the app plays: each side is whoever talks most in its first clip.
 The linking error is arDER less the wrDER before any answer or, on solo recordings, the share of
 same-person pairs that are not linked.
 """

@@ -38,11 +38,11 @@ def seats(count, rng):
     return around(angles + rng.uniform(0, 7), rng.uniform(0.7, 1.4, count), 0.4)
 
 
-def in_room(voices, places, microphones, rng):
+def in_room(voices, positions, microphones, rng):
     size = rng.uniform([4.5, 4, 2.5], [8, 6, 3.2])
     rt60_s = rng.uniform(0.3, 0.6)
     table = np.append(size[:2] / 2 + rng.uniform(-0.3, 0.3, 2), 0.8)
-    sources = [*(table + places), size * rng.uniform(0.1, 0.25, 3)]
+    sources = [*(table + positions), size * rng.uniform(0.1, 0.25, 3)]
     responses = rooms.shoebox(size, rt60_s, sources, table + microphones)
     return rooms.record(voices, responses, rooms.microphone_response(rng), rng.uniform(15, 28), rng)
 
@@ -54,31 +54,31 @@ def in_parts(voice, parts):
 
 def ring(voices, rng):
     """Eight microphones, and everyone stays put."""
-    places = seats(len(voices), rng)
-    metres = np.linalg.norm(places[:, None] - RING, axis=2)
-    return in_room(voices, places, RING, rng), metres / pra.constants.get("c") * RATE
+    positions = seats(len(voices), rng)
+    metres = np.linalg.norm(positions[:, None] - RING, axis=2)
+    return in_room(voices, positions, RING, rng), metres / pra.constants.get("c") * RATE
 
 
 def swap(voices, rng):
     """Halfway through, everyone takes another's seat."""
-    places = seats(len(voices), rng)
+    positions = seats(len(voices), rng)
     halves = [half for voice in voices for half in in_parts(voice, 2)]
-    places = np.stack([places, np.roll(places, 1, axis=0)], axis=1).reshape(-1, 3)
-    return in_room(halves, places, RING, rng), None
+    positions = np.stack([positions, np.roll(positions, 1, axis=0)], axis=1).reshape(-1, 3)
+    return in_room(halves, positions, RING, rng), None
 
 
 def walk(voices, rng):
     """The one who talks most goes once round the table, in twelve stops."""
     path = around(np.arange(12) * np.pi / 6 + rng.uniform(0, 7), 1.5, 0.8)
-    places = np.vstack([seats(len(voices) - 1, rng), path])
-    return in_room([*voices[:-1], *in_parts(voices[-1], 12)], places, RING, rng), None
+    positions = np.vstack([seats(len(voices) - 1, rng), path])
+    return in_room([*voices[:-1], *in_parts(voices[-1], 12)], positions, RING, rng), None
 
 
 def behind(voices, rng):
     """The two who talk most share a direction."""
-    places = seats(len(voices), rng)
-    places[-2:] = np.outer([0.9, 1.5], places[-1] / np.linalg.norm(places[-1]))
-    return in_room(voices, places, RING, rng), None
+    positions = seats(len(voices), rng)
+    positions[-2:] = np.outer([0.9, 1.5], positions[-1] / np.linalg.norm(positions[-1]))
+    return in_room(voices, positions, RING, rng), None
 
 
 def spaced(voices, rng):
@@ -88,9 +88,9 @@ def spaced(voices, rng):
 
 
 def tracks(voices, rng):
-    """A lapel microphone each, at unequal gains. Every one hears the others."""
-    places = seats(len(voices), rng)
-    audio = in_room(voices, places, places * 0.93 - [0, 0, 0.17], rng)
+    """A lapel microphone each, at unequal gains. Each has crosstalk from the others."""
+    positions = seats(len(voices), rng)
+    audio = in_room(voices, positions, positions * 0.93 - [0, 0, 0.17], rng)
     return audio * 10 ** rng.uniform(-0.6, 0, len(voices)), None
 
 

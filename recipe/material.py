@@ -104,7 +104,7 @@ class Noises:
 
 
 def features(audio: Floats, samples: int) -> tuple[Floats, Floats]:
-    """The bands and the cepstra."""
+    """The fbank and the MFCCs."""
     return fbank.split(
         fbank.filterbank(FEATURES)(np.pad(audio, (0, samples - len(audio)))), FEATURES
     )
@@ -121,7 +121,7 @@ def sessions(
             for _ in range(_session_count(voice) + 2)
         )
         yield from ((speed, transmitted(audio, rng)) for audio in usual)
-        # Unless heard in training, a line with steep edges and loud music pass for a voice.
+        # Unless they occur in training, a line with steep edges and loud music pass for a voice.
         yield speed, _steep_line(phoned, rng)
         music = unit(excerpt(pick(noises.music, rng), SESSION, rng))
         yield speed, accompanied + gain(-rng.uniform(3, 15)) * music

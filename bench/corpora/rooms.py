@@ -39,8 +39,8 @@ def round_a_table(
         seats.append(table + np.array([reach * np.cos(angle), reach * np.sin(angle), height]))
     noise = size * rng.uniform(0.1, 0.25, 3)
     ring = 2 * np.pi * np.arange(microphones) / microphones
-    places = table + 0.1 * np.column_stack([np.cos(ring), np.sin(ring), 0 * ring])
-    return shoebox(size, rt60_s, [*seats, noise], places)
+    positions = table + 0.1 * np.column_stack([np.cos(ring), np.sin(ring), 0 * ring])
+    return shoebox(size, rt60_s, [*seats, noise], positions)
 
 
 def microphone_response(rng: Generator) -> Floats:

@@ -13,12 +13,12 @@ namespace pydiar::linkage {
 inline void merge_products(const float* vectors, Index leaves, Index width,
                            const std::int64_t* children, Index merges, double* out) {
   std::vector<float> sums(vectors, vectors + leaves * width);
-  std::vector<Index> places(leaves + merges);
-  std::iota(places.begin(), places.begin() + leaves, 0);
+  std::vector<Index> slots(leaves + merges);
+  std::iota(slots.begin(), slots.begin() + leaves, 0);
   for (Index i = 0; i < merges; ++i, out += 3) {
-    places[leaves + i] = places[children[2 * i]];
-    float* a = sums.data() + places[leaves + i] * width;
-    const float* b = sums.data() + places[children[2 * i + 1]] * width;
+    slots[leaves + i] = slots[children[2 * i]];
+    float* a = sums.data() + slots[leaves + i] * width;
+    const float* b = sums.data() + slots[children[2 * i + 1]] * width;
     double ab = 0, aa = 0, bb = 0;
     for (Index k = 0; k < width; ++k) {
       const double x = a[k], y = b[k];

@@ -1,7 +1,7 @@
 """Collections of any size without audio, for measuring the linker.
 
-An embedding is its person's direction plus noise. The constants are fitted to the shipped model's
-embeddings of the true speakers of `meet56ch`; docs/scale.md compares the two.
+An embedding is its person's direction plus noise. The constants are fitted to the embeddings that
+the model of format 1 gives the true speakers of `meet56ch`; docs/benchmarks.md compares the two.
 """
 
 from dataclasses import dataclass
@@ -23,13 +23,13 @@ _ONE_TIMERS = 0.3
 _SHARED = 0.08
 """The share of a voice's power that all voices have in common."""
 _KINDS, _OF_ITS_KIND = 16, 0.3
-"""Voices of one kind share this much more, which gives strangers' cosines their long tail."""
+"""Voices of one kind share this much more, which gives non-target cosines their long tail."""
 _TURN_S = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """One row per speaker cluster. A recording's clusters are neighbours, and different people."""
+    """An entry for each speaker. A recording's speakers are neighbours, and different people."""
 
     vectors: Floats
     seconds: Floats
@@ -39,24 +39,24 @@ class Collection:
     def recordings(self) -> list[Diarization]:
         """The summaries that workers would return."""
         with garbage_collector_paused():
-            return [self._recording(rows) for rows in self._rows()]
+            return [self._recording(own) for own in self._by_recording()]
 
     def linking_error(self, labels: Ints) -> float:
-        """The share of the speech that a label for each row gives to the wrong person."""
+        """The share of the speech that a label for each speaker gives to the wrong person."""
         edges = [0.0, *self.seconds.cumsum().tolist()]
 
         def turns(ids: Ints) -> dict[str, list[Turn]]:
             named = list(map(Turn, edges, edges[1:], map(str, ids.tolist())))
-            return {str(rows.start): named[rows] for rows in self._rows()}
+            return {str(own.start): named[own] for own in self._by_recording()}
 
         return score(turns(self.people), turns(labels), collar=0).ar_der
 
-    def _rows(self) -> list[slice]:
+    def _by_recording(self) -> list[slice]:
         firsts = range(0, len(self.people), SPEAKERS_PER_RECORDING)
         return [slice(first, first + SPEAKERS_PER_RECORDING) for first in firsts]
 
-    def _recording(self, rows: slice) -> Diarization:
-        seconds = self.seconds[rows]
+    def _recording(self, own: slice) -> Diarization:
+        seconds = self.seconds[own]
         speakers = tuple(f"S{number + 1}" for number in range(len(seconds)))
         left, turns, now = dict(zip(speakers, seconds.tolist(), strict=True)), [], 0.0
         while left:
@@ -64,8 +64,8 @@ class Collection:
                 turns.append(Turn(now, now + min(owed, _TURN_S), speaker))
                 now = turns[-1].end + 0.5
             left = {speaker: owed - _TURN_S for speaker, owed in left.items() if owed > _TURN_S}
-        table = SpeakerTable(speakers, self.vectors[rows], seconds, "simulated")
-        return Diarization(f"r{rows.start:010}", tuple(turns), now, speaker_table=table)
+        table = SpeakerTable(speakers, self.vectors[own], seconds, "simulated")
+        return Diarization(f"r{own.start:010}", tuple(turns), now, speaker_table=table)
 
 
 def draw_collection(clusters: int, seed: int = 0, dimensions: int = DIMENSIONS) -> Collection:

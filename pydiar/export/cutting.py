@@ -53,20 +53,20 @@ def cut(
     samples: Floats, rate: int, least: float, most: float, config: ClipConfig
 ) -> list[tuple[int, int]]:
     """The frames of clips, from pause to pause, that keep most of a stretch of one voice."""
-    places, costs = _pauses(_levels(samples, rate, config), config)
+    pauses, costs = _pauses(_levels(samples, rate, config), config)
     shortest, longest = ceil(least * FRAME_RATE - 1e-6), floor(most * FRAME_RATE + 1e-6)
     # kept[n + 1] is the best score up to pause n, and starts[n] starts its clip that ends there.
-    kept, starts = np.zeros(len(places) + 1), np.full(len(places), -1)
-    for end, place in enumerate(places.tolist()):
-        first, last = np.searchsorted(places, [place - longest, place - shortest + 1])
+    kept, starts = np.zeros(len(pauses) + 1), np.full(len(pauses), -1)
+    for end, pause in enumerate(pauses.tolist()):
+        first, last = np.searchsorted(pauses, [pause - longest, pause - shortest + 1])
         kept[end + 1] = kept[end]
-        scores = kept[first + 1 : last + 1] + place - places[first:last] - costs[first:last]
+        scores = kept[first + 1 : last + 1] + pause - pauses[first:last] - costs[first:last]
         if len(scores) and scores.max() - costs[end] > kept[end]:
             kept[end + 1], starts[end] = scores.max() - costs[end], first + scores.argmax()
-    clips, end = [], len(places) - 1
+    clips, end = [], len(pauses) - 1
     while end > 0:
         if starts[end] >= 0:
-            clips.append((int(places[starts[end]]), int(places[end])))
+            clips.append((int(pauses[starts[end]]), int(pauses[end])))
         end = starts[end] if starts[end] >= 0 else end - 1
     return clips[::-1]
 
@@ -88,10 +88,10 @@ def _pauses(levels: Floats, config: ClipConfig) -> tuple[Ints, Floats]:
     """The middle of each, and the frames of speech that it is worth not to cut there."""
     depths = np.quantile(levels, config.speech_quantile) - levels
     quiet = runs(depths >= config.pause_db).tolist()
-    places = np.array([start + _deepest(depths[start:end]) for start, end in quiet], int)
+    pauses = np.array([start + _deepest(depths[start:end]) for start, end in quiet], int)
     span = config.pause_db, config.clear_pause_db
-    costs = np.interp(depths[places], span, (config.shallow_cut_seconds * FRAME_RATE, 1))
-    return places, costs
+    costs = np.interp(depths[pauses], span, (config.shallow_cut_seconds * FRAME_RATE, 1))
+    return pauses, costs
 
 
 def _deepest(depths: Floats) -> int:

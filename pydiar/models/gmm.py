@@ -39,7 +39,7 @@ class Gmm:
     def moments(self, frames: Floats, order: int, shift: Floats | float = 0) -> Floats:
         """Each component's share of the sums of 1, x and (for order 2) x².
 
-        The mixture hears the frames less `shift`, and x is measured from its `centre`.
+        The mixture scores the frames less `shift`, and x is measured from its `centre`.
         """
         width = 1 + order * self.means.shape[1]
         return _core.mixture_moments(frames, self.centre + shift, *self.scorer, width)[0]

@@ -9,7 +9,7 @@ from pydiar.models.gmm import Gmm
 
 
 class Statistics(NamedTuple):
-    """One row per cluster. The sum of rows pools their evidence."""
+    """One row per cluster. The rows of clusters add up to that of their union."""
 
     counts: Floats
     """Clusters x components: how many frames each component took."""

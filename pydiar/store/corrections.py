@@ -187,7 +187,7 @@ def _corrected(db: Connection, people: Sequence[int]) -> None:
     """No relink joins two such people, which would undo the correction."""
     db.executemany("UPDATE people SET corrected = 1 WHERE id = ?", zip(people))
     for person in {*people}:
-        _make_sure(db, person, 1)  # One that is left alone has no link to doubt.
+        _make_sure(db, person, 1)  # One that is left alone has no link that could be wrong.
     identities.refresh(db, people)
 
 

@@ -8,7 +8,7 @@ function sideCard({ person, cluster, clips }, shortcut) {
   const place = div("facts place");
   let chosen = 0;
   const control = button([element("span", { className: "icon" }), wave], () => toggleClip(control, clips[chosen]), "voice");
-  const pickers = clips.map((_, index) => labelled(button(String(index + 1), () => hear(index), "pick"), `Sample ${index + 1}`));
+  const pickers = clips.map((_, index) => labelled(button(String(index + 1), () => playSample(index), "pick"), `Sample ${index + 1}`));
   const choose = (index) => {
     const clip = clips[(chosen = index)];
     pickers.forEach((picker, at) => picker.setAttribute("aria-pressed", at === index));
@@ -17,7 +17,7 @@ function sideCard({ person, cluster, clips }, shortcut) {
       .then((children) => chosen === index && wave.replaceChildren(...children));
   };
   // The card itself says why a clip does not play.
-  const hear = (index = chosen) => {
+  const playSample = (index = chosen) => {
     if (!clips.length) return true;
     choose(index);
     return playClip(control, clips[index]).catch(() => true);
@@ -30,7 +30,7 @@ function sideCard({ person, cluster, clips }, shortcut) {
     facts(person ? talk(person) : `${clock(cluster.seconds)} in this recording`),
     labelled(control, `Play ${sideName({ person, cluster })}`),
     div("under", place, clips.length > 1 && div("pickers", facts("Sample"), ...pickers)));
-  return { node, hear, next: () => hear(playing?.node === control ? (chosen + 1) % clips.length : chosen) };
+  return { node, playSample, next: () => playSample(playing?.node === control ? (chosen + 1) % clips.length : chosen) };
 }
 
 async function queuePage(_, { afterAnswer }) {
@@ -75,7 +75,7 @@ async function queuePage(_, { afterAnswer }) {
   }
 
   const sides = question.sides.map((side, index) => sideCard(side, String(index + 1)));
-  const both = async () => (await sides[0].hear()) && page === current && sides[1].hear();
+  const both = async () => (await sides[0].playSample()) && page === current && sides[1].playSample();
   const { person, other, cluster } = question;
   const outdated = async (error) => {
     await draw();
