@@ -111,7 +111,7 @@ def test_an_hour_of_statistics_beside_numpy(benchmark, jfa, sessions):
 
 def test_ten_minutes_of_statistics_beside_bob(benchmark, jfa, sessions, tmp_path):
     if "PYDIAR_BOB_PYTHON" not in os.environ:
-        pytest.skip("set PYDIAR_BOB_PYTHON to a Python that has bob.learn.em (see docs/paper.md)")
+        pytest.skip("set PYDIAR_BOB_PYTHON to a Python with bob.learn.em (docs/contributing.md)")
     frames = np.concatenate([own - own.mean(axis=0) for own in sessions])[: HOUR // 6]
     ours = benchmark.pedantic(jfa.statistics, (frames, np.zeros(len(frames), int), 1), rounds=5)
     exchange, script = tmp_path / "bob.npz", Path(__file__).with_name("bob_statistics.py")

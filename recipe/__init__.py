@@ -1,1 +1,1 @@
-"""Makes the shipped model. docs/model.md describes it."""
+"""Makes the shipped model. docs/models.md describes it."""

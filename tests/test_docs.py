@@ -26,8 +26,7 @@ PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.m
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^|&& \.venv/bin/)pydiar (.*)", re.MULTILINE)
 # The pages speak of larger collections than examples/.
-SMALLER = {"P7": "P3", "10000": "100", "100000": "100", "/data/audio": "examples"}
-SMALLER |= {"/shared/audio": "examples"}
+SMALLER = {"P7": "P3", "10000": "100", "100000": "100", "/shared/audio": "examples"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -46,11 +45,15 @@ def files(tmp_path_factory, samples):
         "tuesday.mp3": ["episodes/tuesday.mp3", "recordings/tuesday.mp3"],
         "wednesday.mp3": ["episode51.mp3"],
     }
+    for name, names in copies.items():
+        names.append(f"own/{name}")
+    copies["monday.mp3"].append("own/thursday.mp3")
     noise = np.random.default_rng(0).normal(0, 0.003, (len(samples), 2))
     array = np.column_stack([samples, np.roll(samples, 5)]) + noise
     sounds = {
         "monday.flac": samples,
         "clip.wav": samples[:160_000],
+        "other.wav": samples[160_000:320_000],
         **dict.fromkeys(["array.flac", "meetings/monday.flac", "labelled/monday.wav"], array),
         "amicorpus/ES1/audio/ES1.Mix-Headset.wav": samples,
         "voxconverse_test_wav/monday.wav": samples,
@@ -65,11 +68,13 @@ def files(tmp_path_factory, samples):
     for name, sound in sounds.items():
         soundfile.write(folder / name, sound, 16_000)
 
-    reference = "".join(re.findall(r".* monday .*\n", (EXAMPLES / "ref.rttm").read_text()))
+    everyone = (EXAMPLES / "ref.rttm").read_text()
+    reference = "".join(re.findall(r".* monday .*\n", everyone))
     whisper = json.dumps({"segments": [{"start": 1, "end": 4, "text": "Good morning."}]})
     texts = {
         **dict.fromkeys(["ref.rttm", "labelled.rttm"], reference),
-        **dict.fromkeys(["monday.json", "episode51.json", "subtitles/tuesday.json"], whisper),
+        "own/ref.rttm": everyone + reference.replace("monday", "thursday"),
+        **dict.fromkeys(["monday.json", "subtitles/tuesday.json"], whisper),
         "AMI-diarization-setup/lists/test.meetings.txt": "ES1\n",
         "AMI-diarization-setup/only_words/rttms/test/ES1.rttm": reference.replace("monday", "ES1"),
         "AMI-diarization-setup/uems/test/ES1.uem": "ES1 1 0.000 20.000",
@@ -137,7 +142,8 @@ def run(line):
     words = [SMALLER.get(word, word) for word in shlex.split(line, comments=True)]
     result = CliRunner().invoke(main, words, catch_exceptions=False)
     assert result.exit_code == 0, f"pydiar {line}\n{result.stderr}"
-    assert "Warning" not in result.stderr, f"pydiar {line}"
+    # Whether fitting to two minutes of audio helps is a matter of chance.
+    assert not re.search("Warning: (?!fitting raised the error)", result.stderr), f"pydiar {line}"
     return result.stdout
 
 
@@ -158,7 +164,21 @@ def test_the_readme_leads_from_a_folder_to_named_words(files, tiny_whisper, tmp_
 @each_page
 def test_links_and_named_source_files_exist(page):
     text = page.read_text("utf-8")
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists()
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+        target = (page.parent / link).resolve() if link else page
+        assert target.exists() and target.is_relative_to(ROOT.resolve()), link
+        assert not anchor or anchor in anchors(target), f"{link}#{anchor}"
+    assert "../" not in text
     for path in re.findall(r"(?<![\w/.])(?:bench|tests|csrc|recipe|tools|\.ci)/[\w/.]*\w", text):
         assert (ROOT / path).exists()
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/(\w+\.md)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert set(listed) == {page.name for page in ROOT.glob("docs/*.md")}

@@ -34,7 +34,7 @@ class Links(NamedTuple):
     labels: Ints
     """A person's number for each speaker, in order of first appearance."""
     confidence: Floats
-    """The probability that a speaker belongs with their person's others or, if alone, with nobody."""
+    """The probability that a speaker belongs with their person or, if alone, with nobody."""
 
 
 class Linker(Protocol):
