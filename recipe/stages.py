@@ -39,7 +39,7 @@ class Stages:
             count = self._sized(6000)
             made = material.backgrounds(self._noises, count, np.random.default_rng(2))
             behind = self._rows("backgrounds", count, np.float16, made)
-            return embedder.train(*self._sessions, behind, self._sized(40_000)).to_arrays()
+            return embedder.train(*self._sessions, behind, self._sized(16_000)).to_arrays()
 
         wide = ConvNet.from_arrays(self._kept("embedder", trained))
         return embedder.projected(wide, *self._sessions)

@@ -44,7 +44,14 @@ class Calibration:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))
 
 
-NEURAL = Calibration(most_evidence=12.0, half_seconds=15.0)
+NEURAL = Calibration(
+    most_evidence=12.0,
+    half_seconds=15.0,
+    weights=(
+        -12.916, 23.722, -1.352, 10.09, 7.54, -2.74, -1.439, 2.623, -4.197, -4.777, -6.874,
+    ),
+    verification=(0.827, 0.576),
+)  # fmt: skip
 """For any large neural embedder, once its offset is known."""
 
 

@@ -90,27 +90,9 @@ class ClusteringConfig:
     merge_logit: float = 0.2
     """The least for a merge. Linking can mend a split, but never a merge."""
     neural_merge_weights: tuple[float, ...] = (
-        0.0,
-        0.0,
-        0.0,
-        0.4,
-        -2.5,
-        2.0,
-        0.0,
-        0.0,
-        2.0,
-        3.0,
-        4.0,
-        2.5,
-        1.2,
-        2.0,
-        -4.0,
-        0.0,
-        0.0,
-        8.0,
-        2.0,
-        2.0,
-    )
+        -3.765, 4.585, 1.148, 0.3, 1.925, -1.287, -0.548, -0.983, 0.364, 9.675, 9.922, -1.673, 1.2,
+        1.035, -2.003, 0.814, -1.976, 8.572, 4.819, 1.203,
+    )  # fmt: skip
     """The same for the neural preset's pair features."""
     uncertain_logit: float = 3.0
     """The neural preset embeds more audio for a pair whose logit is nearer to 0."""

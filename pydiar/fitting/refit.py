@@ -28,6 +28,7 @@ from pydiar.pipelines.presets import PRESETS, settle
 
 _FIXED = "features", "embedding"
 """These define the space of the embeddings, for which the networks were trained."""
+_ENOUGH_SECONDS = 200
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def fit(
         trial = fitter.fitted(start, [one.part(False) for one in whole], names, report)
         before, after = (fitter.errors(config, held_back) for config in (start, trial))
         config = fitter.fitted(trial, whole, (), report)
-    if (new := _mean(after)) > (old := _mean(before)):
+    if (new := _mean(after, held_back)) > (old := _mean(before, held_back)):
         message = f"fitting raised the error on held-back recordings from {old:.1%} to {new:.1%}"
         warnings.warn(f"{message}; the model that it started from is better", PydiarWarning, 2)
     model = replace(fitter.model, configs={**fitter.model.configs, settings.preset: config})
@@ -107,8 +108,10 @@ def fit(
     return Fit(model, before, after)
 
 
-def _mean(errors: Mapping[str, Errors]) -> float:
-    return float(np.mean([one.total for one in errors.values()]))
+def _mean(errors: Mapping[str, Errors], sets: Sequence[LabelledSet]) -> float:
+    """Sets count alike, except one with so little speech that its error is mostly luck."""
+    weights = [min(one.seconds, _ENOUGH_SECONDS) for one in sets]
+    return float(np.average([errors[one.name].total for one in sets], weights=weights))
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,7 @@ class _Fitter:
         """The weights first, since the thresholds are tried with them, and then again."""
         config = self._with_weights(config, sets, report)
         link = any(name.startswith("linking") for name in names)
-        moved = search(config, names, lambda trial: _mean(self.errors(trial, sets, link)), report)
+        moved = search(config, names, lambda new: _mean(self.errors(new, sets, link), sets), report)
         if moved != config:
             config = self._with_weights(moved, sets, report)
         report("Calibration", 0, 1)

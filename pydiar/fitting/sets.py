@@ -50,6 +50,10 @@ class LabelledSet(NamedTuple):
     recordings: Mapping[str, Recording]
     uem: Mapping[str, Sequence[tuple[float, float]]] | None
 
+    @property
+    def seconds(self) -> float:
+        return sum(turn.duration for one in self.recordings.values() for turn in one.turns)
+
     def part(self, held_back: bool) -> "LabelledSet":
         kept = (
             name
