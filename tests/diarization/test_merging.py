@@ -1,46 +1,67 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from made_up import initial_clusters
 
-from pydiar import _core
-from pydiar.core.config import ClusteringConfig
+from pydiar.clustering.greedy import greedy_merges, merged
+from pydiar.core.job import Job
+from pydiar.diarization.merging import BuiltinMerger, Groups
+from pydiar.models.model import load_model
 
-MERGE_WEIGHTS = np.array(ClusteringConfig().merge_weights)
-
-
-def oracle_cues(sums, rows, voices, changes, unsteadiness):
-    """Clusters x clusters x cues."""
-    means, directions = sums / rows[:, None], voices / np.linalg.norm(voices, axis=1)[:, None]
-    smaller, larger = np.minimum.outer(rows, rows), np.maximum.outer(rows, rows)
-    noise = np.sqrt(10 / (smaller + 10) + 10 / (larger + 10))
-    distance = np.square(means[:, None] - means).sum(axis=2) - 300 / smaller - 300 / larger
-    gap, cosine = np.log(np.maximum(distance, 1)), directions @ directions.T
-    length = min(rows.sum() / 750, 1)
-    oddness = length / (1 + (smaller / 30) ** 2)
-    oddness += 0.45 * np.log(np.clip(larger / 1500, 1, 10)) / (1 + (smaller / 400) ** 2)
-    edges = changes.sum(axis=(1, 2)) - np.einsum("iik->i", changes) + 3
-    shares = changes / np.where(rows[:, None] < rows, edges[:, None], edges)[..., None]
-    shifting = np.array([np.ones_like(gap), noise, gap, cosine])
-    alike = np.maximum(cosine - 0.4, 0) * length
-    steady = np.log(larger / smaller), alike, oddness, noise * gap, *shares.T
-    return np.concatenate([shifting, steady, unsteadiness * shifting]).T
+CONFIG = load_model().configs["fast"].clustering
+WEIGHTS = np.array(CONFIG.merge_weights)
 
 
-@pytest.mark.parametrize(("count", "size"), [(1, 9), (2, 9), (7, 9), (30, 100), (20, 3000)])
-def test_every_merge_is_the_likeliest_by_numpy(count, size):
+def in_turns(count, longest):
+    """Clusters of three people, each of which comes up three times."""
     rng = np.random.default_rng(count)
-    rows, voices = rng.uniform(1, size, count), rng.normal(0.7, 1, (count, 5))
-    sums = rows[:, None] * rng.normal(0, 2, (count, 8))
-    changes = rng.poisson(1, (count, count, 2)).astype(float)
-    changes += changes.swapaxes(0, 1)
-    bonds = np.dstack([sums @ sums.T, voices @ voices.T, changes])
-    pairs, cues = _core.speaker_merges(bonds, rows, 300, 0.4, MERGE_WEIGHTS)
-    left = list(range(count))
-    for (kept, gone), found in zip(pairs, cues, strict=True):
-        expected = oracle_cues(sums[left], rows[left], voices[left], changes[left][:, left], 0.4)
-        np.testing.assert_allclose(found, expected[left.index(kept), left.index(gone)], atol=1e-9)
-        others = ~np.eye(len(left), dtype=bool)
-        assert found @ MERGE_WEIGHTS == pytest.approx((expected @ MERGE_WEIGHTS)[others].max())
-        for values in sums, rows, voices, changes, changes.swapaxes(0, 1):
-            values[kept] += values[gone]
-        left.remove(gone)
+    order = rng.permutation(3 * count) % count
+    return initial_clusters(order.repeat(rng.integers(1, longest, 3 * count)), np.arange(count) % 3)
+
+
+@pytest.mark.parametrize(("count", "longest"), [(1, 4), (2, 4), (7, 4), (30, 30), (12, 300)])
+def test_every_merge_is_the_likeliest_of_the_groups_as_they_then_are(count, longest):
+    initial = in_turns(count, longest)
+    # Embeddings are pooled by direction, so they add up exactly only where they all agree.
+    initial = initial._replace(embeddings=np.ones_like(initial.embeddings))
+    left, labels = list(range(count)), initial.labels
+    for merge in greedy_merges(Groups(CONFIG, initial, CONFIG.merge_weights), count):
+        anew = Groups(CONFIG, initial._replace(labels=np.searchsorted(left, labels)), WEIGHTS)
+        features = anew.features(np.arange(len(left))).transpose(1, 2, 0)
+        own = features[left.index(merge.kept), left.index(merge.absorbed)]
+        np.testing.assert_allclose(merge.features, own, atol=5e-3)
+        logits = (features @ WEIGHTS)[~np.eye(len(left), dtype=bool)]
+        assert own @ WEIGHTS == pytest.approx(logits.max(), abs=0.02)
+        assert merge.likely == (merge.features @ WEIGHTS >= CONFIG.merge_logit)
+        labels = np.where(labels == merge.absorbed, merge.kept, labels)
+        left.remove(merge.absorbed)
     assert len(left) == 1
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_pair_features_are_finite_and_the_same_either_way_round(silent):
+    initial = initial_clusters(np.arange(6).repeat([1, 2, 5, 40, 300, 2000]), [0, 1, 2, 0, 1, 2])
+    if silent:
+        initial.speech.vectors[:] = 0
+    features = Groups(CONFIG, initial, CONFIG.merge_weights).features(np.arange(6))
+    assert features.shape == (len(WEIGHTS), 6, 6)
+    assert np.isfinite(features).all()
+    np.testing.assert_allclose(features, features.mT, atol=1e-5)
+
+
+@pytest.mark.parametrize("cast", [[0] * 6, [0, 1, 0, 1, 1, 0], [0, 1, 2, 3, 1, 2]])
+def test_clear_speakers_are_found(cast):
+    initial = initial_clusters(np.tile(np.arange(6), 3).repeat(40), cast)
+    labels = merged(BuiltinMerger(CONFIG)(initial, None, Job()), 6, (1, 99))
+    np.testing.assert_array_equal(labels[:, None] == labels, np.equal.outer(cast, cast))
+
+
+def test_a_higher_logit_never_finds_fewer_speakers():
+    def speakers(logit):
+        merges = BuiltinMerger(replace(CONFIG, merge_logit=logit))(in_turns(12, 9), None, Job())
+        return merged(merges, 12, (1, 99)).max() + 1
+
+    counts = [*map(speakers, (-1e3, -3, 0, 3, 1e3))]
+    assert counts == sorted(counts)
+    assert (counts[0], counts[-1]) == (1, 12)

@@ -1,18 +1,30 @@
 """With an embedder that reads each frame's speaker from its first band."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from made_up import initial_clusters
 
 from pydiar._utils.arrays import unit
-from pydiar.core.config import Config
+from pydiar.clustering import greedy
 from pydiar.core.job import Job
 from pydiar.core.timeline import WINDOW
-from pydiar.diarization.initial import InitialClusters
+from pydiar.diarization.diarizer import ClusteringDiarizer
 from pydiar.diarization.neural_merging import NeuralMerger
-from pydiar.diarization.resegmentation import Speech
 from pydiar.embedding.chunks import ChunkEmbedder
 from pydiar.embedding.onnx import CHUNK
 from pydiar.features.base import Features
+from pydiar.models.model import load_model
+
+SHIPPED = load_model().configs["neural"]
+# The embedder's cosine alone decides. It follows the built-in pair features.
+WEIGHTS = np.zeros(len(SHIPPED.clustering.neural_merge_weights))
+WEIGHTS[[0, len(SHIPPED.clustering.merge_weights)]] = -5, 10
+CONFIG = replace(
+    SHIPPED,
+    clustering=replace(SHIPPED.clustering, neural_merge_weights=tuple(WEIGHTS), merge_logit=0),
+)
 
 
 class Reader:
@@ -32,20 +44,19 @@ class Reader:
         return unit(own + self.shared * self.voices[-1])
 
 
-def merged(cast, rows, reader, speakers=(1, 99)):
-    """The windows' own vectors tell nobody apart, so the embedder decides."""
-    labels = np.arange(len(cast)).repeat(rows)
-    points = np.eye(len(cast), dtype=np.float32)[labels] * 3
-    speech = Speech(points, np.ones(len(labels), np.float32), np.zeros(len(labels), bool))
-    initial = InitialClusters(np.arange(len(labels)), speech, None, labels, 0, None)
+def prepared(cast, sizes, reader, config=CONFIG):
+    initial = initial_clusters(np.arange(len(cast)).repeat(sizes), cast)
     extras = {
-        "fbank": np.uint8(cast)[labels].repeat(WINDOW)[:, None],
-        "local_speakers": np.zeros((2 * len(labels), 3), np.float32),
+        "fbank": np.uint8(cast)[initial.labels].repeat(WINDOW)[:, None],
+        "local_speakers": np.zeros((2 * len(initial.labels), 3), np.float32),
     }
-    merger, job = NeuralMerger(Config().clustering, ChunkEmbedder(reader, Config())), Job()
-    found = merger(initial, Features(0, None, None, None, extras=extras), job, speakers)
-    sample = job.cache["chunks"]
-    return found[np.unique(labels, return_index=True)[1]].tolist(), sample
+    merger, job = NeuralMerger(config.clustering, ChunkEmbedder(reader, config)), Job()
+    return initial, merger(initial, Features(0, None, None, None, extras=extras), job), job
+
+
+def merged(cast, sizes, reader, speakers=(1, 99), config=CONFIG):
+    _, merges, job = prepared(cast, sizes, reader, config)
+    return greedy.merged(merges, len(cast), speakers).tolist(), job.cache["chunks"]
 
 
 def partition(labels):
@@ -65,9 +76,19 @@ def test_a_given_count_holds(count):
     )
 
 
-def test_a_scrap_is_a_speaker_only_in_a_short_clip():
-    assert len(set(merged([0, 1], [100, 22], Reader())[0])) == 2
-    assert len(set(merged([0, 1], [3000, 22], Reader())[0])) == 1
+@pytest.mark.parametrize(("windows", "speakers"), [(100, 2), (3000, 1)])
+def test_a_scrap_is_a_speaker_only_in_a_short_clip(windows, speakers):
+    diarizer = ClusteringDiarizer(load_model(), CONFIG, None)
+    assert len(set(diarizer.leading(*prepared([0, 1], [windows, 22], Reader())))) == speakers
+
+
+def test_more_is_embedded_only_for_uncertain_pairs():
+    def calls(logit):
+        config = replace(CONFIG, clustering=replace(CONFIG.clustering, uncertain_logit=logit))
+        merged([0, 1, 0, 1], 500, reader := Reader(), config=config)
+        return reader.calls
+
+    assert calls(0) == calls(0.1) < calls(100) <= 4 * 2 + 20 + 2
 
 
 def test_the_work_does_not_grow_with_the_recording():

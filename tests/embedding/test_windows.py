@@ -1,4 +1,7 @@
-"""The voice network's inputs, and what it makes of real voices."""
+"""The embedder's inputs, and what it makes of real voices."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,14 +9,19 @@ import soundfile
 
 import pydiar
 from pydiar._utils.arrays import moving_means, quantile, stacked, unit
-from pydiar.core.timeline import WINDOW
+from pydiar.core.job import Job
+from pydiar.core.timeline import STEP, WINDOW
 from pydiar.diarization.initial import initial_clusters
-from pydiar.embedding.windows import WindowEmbeddings, mean_fbank, spread
+from pydiar.embedding.windows import embed_windows
+from pydiar.features.fbank import BANDS
 from pydiar.features.frontend import BuiltinExtractor
 from pydiar.features.packed import NOTCH, pack
+from pydiar.io.audio import open_audio
+from pydiar.models.convnet import ConvNet
 from pydiar.models.model import load_model
 from pydiar.vad.binarize import Binarizer
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 CONFIG = load_model().configs["fast"]
 extract = BuiltinExtractor(CONFIG.features, load_model().vad)
 
@@ -22,14 +30,6 @@ def test_packing_rounds_to_the_nearest_notch_and_saturates():
     energies = np.random.default_rng(0).uniform(-30, 10, (500, 3)).astype(np.float32)
     assert np.ptp(pack(energies) * NOTCH - energies) < 1.001 * NOTCH
     assert pack(np.float32([-1e9, 1e9])).tolist() == [0, 255]
-
-
-@pytest.mark.parametrize("count", [0, 24, 25, 31, 1000])
-def test_a_spread_is_bounded_and_reaches_both_ends_without_repeats(count):
-    items = 3 * np.arange(count)
-    chosen = spread(items, 24)
-    assert len(np.unique(chosen)) == len(chosen) == min(count, 24)
-    assert {*items[:8], *items[-8:]} <= {*chosen} <= {*items}
 
 
 @pytest.mark.parametrize("count", [1, 5, 60])
@@ -48,50 +48,80 @@ def test_a_quantile_equals_numpys(count, share):
     assert quantile(values, share) == pytest.approx(np.quantile(values, share))
 
 
-def voices_in(bands, network=None):
-    rows = np.arange(len(bands) // WINDOW)
-    levels, clean = mean_fbank(bands, rows, 1), np.ones(len(rows), bool)
-    return WindowEmbeddings(
-        network or load_model().embedder, CONFIG.embedding, bands, rows, levels, clean, 1
-    )
+def embedded(fbank, network=None, config=CONFIG.embedding, windows=None):
+    windows = np.arange(len(fbank) // WINDOW) if windows is None else windows
+    network = network or load_model().embedder
+    return embed_windows(network, config, fbank, windows, windows % 7 > 0)
 
 
-def voice_in(bands):
-    return unit(voices_in(bands).of_speakers([np.arange(len(bands))])[0])
+def voice_in(fbank, config=CONFIG.embedding):
+    return unit(embedded(fbank, config=config).of_frames(np.arange(len(fbank)))[0])
 
 
-def test_a_microphones_colour_changes_no_voice():
-    rng = np.random.default_rng(0)
-    bands = rng.integers(100, 140, (320, 64), np.uint8)
-    coloured = bands + rng.integers(40, size=64, dtype=np.uint8)
-    assert voice_in(coloured) @ voice_in(bands) > 0.9999
+@pytest.mark.parametrize("exponent", [0, 0.5])
+def test_a_microphones_colour_changes_no_voice(exponent):
+    rng, config = np.random.default_rng(0), replace(CONFIG.embedding, normalisation_exponent=exponent)
+    fbank = rng.integers(100, 140, (320, BANDS), np.uint8)
+    coloured = fbank + rng.integers(40, size=BANDS, dtype=np.uint8)
+    assert voice_in(coloured, config) @ voice_in(fbank, config) > 0.9999
 
 
-class Counter:
-    """A network whose every output is one."""
+class Recorder:
+    """A network whose every output is one, and which keeps its inputs."""
 
-    inputs, outputs, frames = 64, 1, 0
+    inputs = BANDS
+
+    def __init__(self):
+        self.frames = np.empty((0, BANDS))
 
     def __call__(self, frames):
-        self.frames += len(frames)
-        return np.ones((len(frames) // 8, 1))
+        self.frames = np.vstack([self.frames, frames])
+        return np.ones((len(frames) // STEP, 1))
 
 
-def test_no_row_is_heard_twice_and_all_that_were_heard_count():
-    voices = voices_in(np.zeros((400 * WINDOW, 64), np.uint8), network := Counter())
-    assert voices.of_groups([np.arange(200), np.arange(200, 210)], [40, 40]).tolist() == [
-        [40],
-        [10],
-    ]
-    speakers = [
-        np.arange(200 * WINDOW),
-        np.arange(200 * WINDOW, 220 * WINDOW + 3),
-        np.empty(0, int),
-    ]
-    assert voices.of_speakers(speakers).tolist() == [[152], [20], [0]]
-    assert voices.of_groups([np.arange(200)], [40]).tolist() == [[152]]
-    assert network.frames == 172 * WINDOW
-    assert voices.of_all().sum() == 400 == network.frames // WINDOW
+@pytest.mark.parametrize(("exponent", "floor", "offset"), [(0, 100, 0), (0.5, 2, 0.3)])
+def test_the_inputs_are_normalised_as_by_numpy(exponent, floor, offset):
+    config = replace(
+        CONFIG.embedding, normalisation_exponent=exponent, floor_nats=floor, input_offset=offset
+    )
+    fbank = np.random.default_rng(0).integers(60, 160, (90 * WINDOW, BANDS), np.uint8)
+    windows, reach = np.r_[3:40, 55:90], config.normalisation_windows
+    embedded(fbank, network := Recorder(), config, windows)
+
+    levels = fbank.reshape(-1, WINDOW, BANDS)[windows] * float(NOTCH)
+    own = np.exp(exponent * levels[:, ::2]).mean(axis=1) if exponent else levels.mean(axis=1)
+    weights = np.where(windows % 7 > 0, 1, config.unclear_weight)
+    near = [slice(max(at - reach, 0), at + reach + 1) for at in range(len(windows))]
+    means = np.array([np.average(own[part], axis=0, weights=weights[part]) for part in near])
+    means = np.log(means) / exponent if exponent else means
+    expected = np.maximum(levels - means[:, None], -floor) + offset
+    np.testing.assert_allclose(network.frames, expected.reshape(-1, BANDS), atol=1e-3)
+
+
+def test_a_speaker_has_the_windows_that_are_mostly_theirs():
+    fbank, network = np.zeros((1000 * WINDOW, BANDS), np.uint8), Recorder()
+    windows = embedded(fbank, network, windows=np.arange(900))
+    assert len(network.frames) == 900 * WINDOW
+    for own, count, share in [
+        (np.arange(200 * WINDOW, 220 * WINDOW + 3), 20, 1),
+        (np.arange(3), 1, 1),
+        (np.arange(850 * WINDOW, 950 * WINDOW), 50, 0.5),
+        (np.empty(0, int), 0, 0),
+    ]:
+        assert windows.of_frames(own) == ([count], share)
+
+
+def test_no_window_is_embedded_again_for_linking(monkeypatch):
+    samples, frames = open_audio(EXAMPLES / "monday.mp3").mono(), []
+    call, embedder = ConvNet.__call__, load_model().embedder
+
+    def counting(network, inputs):
+        frames.append(len(inputs) * (network is embedder))
+        return call(network, inputs)
+
+    monkeypatch.setattr(ConvNet, "__call__", counting)
+    result = pydiar.diarize(samples, rate=16_000)
+    assert 0.8 < sum(frames) / (100 * result.duration) <= 1
 
 
 def test_a_voice_is_nearest_to_itself_on_another_day(shared):
@@ -111,8 +141,8 @@ def test_parts_are_stacked_whatever_their_layout():
     np.testing.assert_equal(stacked(parts), [*map(np.concatenate, zip(*parts, strict=True))])
 
 
-@pytest.mark.parametrize(("level", "unsteadiness"), [(0, 0), (0.3, 1)])
-def test_music_is_noticed_and_mixes_up_no_voices(shared, level, unsteadiness):
+@pytest.mark.parametrize(("level", "share"), [(0, "network_share"), (0.3, "unsteady_network_share")])
+def test_music_is_noticed_and_mixes_up_no_voices(shared, level, share):
     def voice(name):
         take = min((shared / "voices/dev" / name).iterdir())
         samples = soundfile.read(take, 40 * 16_000, dtype="float32")[0]
@@ -128,8 +158,10 @@ def test_music_is_noticed_and_mixes_up_no_voices(shared, level, unsteadiness):
         turn += level * tune / tune.std()
 
     features = extract([audio.ravel()])
-    initial = initial_clusters(load_model(), CONFIG, features, Binarizer(CONFIG.vad)(features), 1)
-    assert initial.unsteadiness == pytest.approx(unsteadiness, abs=0.1)
+    speech, config = Binarizer(CONFIG.vad)(features), CONFIG.clustering
+    initial = initial_clusters(load_model(), CONFIG, features, speech, (1, 9), Job())
+    span = abs(config.unsteady_network_share - config.network_share)
+    assert initial.network_share == pytest.approx(getattr(config, share), abs=0.1 * span)
     truth = {"audio": [(12 * k, 12 * k + 10, "ab"[k % 2]) for k in range(8)]}
     result = pydiar.diarize(audio.ravel(), rate=16_000, speakers=2)
     assert pydiar.score(truth, result).confusion < 0.03

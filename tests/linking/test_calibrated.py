@@ -1,83 +1,172 @@
+"""The default linker, on embeddings that are drawn from each shipped calibration."""
+
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from made_up import drawn, recordings_of
 
-from pydiar._utils.arrays import run_means, sums_by_label, unit
-from pydiar.core.calibration import Calibration, fidelity, pooling_weight
-from pydiar.linking.calibrated import centre, link_by_probability, pooled
+import pydiar
+from pydiar._utils.arrays import by_first_appearance
+from pydiar.clustering.tree import NO_PAIRS, cut
+from pydiar.evaluation.pairs import count_pairs
+from pydiar.linking import calibrated
+from pydiar.linking.base import LinkOptions
+from pydiar.linking.calibrated import CalibratedLinker
 
 
-def embeddings(people, seconds, shared=0.1, seed=0):
-    """Drawn as the calibration describes them, with `shared` of their power in common."""
+def linked(table, cannot_link=NO_PAIRS, **options):
+    return CalibratedLinker(LinkOptions(jobs=1, **options)).link(table, cannot_link)
+
+
+def crowd(calibration, seed, count=90):
+    """Speakers of a second to a minute, so that many links are uncertain."""
     rng = np.random.default_rng(seed)
-    common, *own = unit(rng.standard_normal((people.max() + 2, 132)))
-    truth = fidelity(Calibration().evidence(seconds))[:, None]
-    noise = unit(rng.standard_normal((len(people), 132)))
-    voices = truth * np.array(own)[people] + np.sqrt(1 - truth**2) * noise
-    return (np.sqrt(shared) * common + np.sqrt(1 - shared) * voices).astype(np.float32)
-
-
-def linked(vectors, seconds, recordings):
-    calibration = centre(vectors, seconds, recordings, Calibration())
-    return link_by_probability(vectors, seconds, calibration)
+    people = rng.integers(count // 3, size=count)
+    return drawn(calibration, people, rng.lognormal(2, 1, count), shared=0.1, seed=seed), people
 
 
 @pytest.mark.parametrize("shared", [0.1, 0.5])
-def test_a_shared_channel_merges_no_strangers(shared):
-    people, seconds = np.arange(120) % 30, np.full(120, 90.0)
-    links = linked(embeddings(people, seconds, shared), seconds, np.arange(120) // 3)
+def test_a_shared_channel_merges_no_strangers(calibration, shared):
+    people = np.arange(120) % 30
+    links = linked(drawn(calibration, people, 90, shared=shared, each=3))
     np.testing.assert_array_equal(links.labels, people)
 
 
+@pytest.mark.parametrize("shared", [0, 0.3])
+def test_people_who_all_appear_once_stay_apart(calibration, shared):
+    people = np.arange(56)
+    np.testing.assert_array_equal(linked(drawn(calibration, people, 20, shared=shared))[0], people)
+
+
+@pytest.mark.parametrize("episodes", [2, 5, 50])
 @pytest.mark.parametrize("hosts", [1, 2])
-def test_the_hosts_of_every_episode_stay_whole(hosts):
-    people, seconds = np.arange(100) % hosts, np.full(100, 200.0)
-    links = linked(embeddings(people, seconds), seconds, np.arange(100) // hosts)
+def test_the_hosts_of_every_episode_stay_whole(calibration, hosts, episodes):
+    people = np.arange(hosts * episodes) % hosts
+    links = linked(drawn(calibration, people, 200, shared=0.1, each=hosts))
     np.testing.assert_array_equal(links.labels, people)
 
 
-def test_more_speech_gives_more_confidence_and_none_gives_no_link():
-    seconds = np.array([100, 100, 100, 15, 0.0])
-    links = linked(embeddings(np.zeros(5, int), seconds), seconds, np.arange(5))
+def test_more_speech_gives_more_confidence_and_none_gives_no_link(calibration):
+    links = linked(drawn(calibration, [0] * 5, [100, 100, 100, 8, 0], shared=0.1))
     assert links.labels.tolist() == [0, 0, 0, 0, 1]
     assert 0.5 < links.confidence[3] < links.confidence[:3].min()
 
 
-def test_a_higher_threshold_never_finds_fewer_people():
-    rng = np.random.default_rng(1)
-    people, seconds = rng.integers(40, size=150), rng.lognormal(2.5, 1, 150)
-    vectors = embeddings(people, seconds)
-    counts = [
-        link_by_probability(vectors, seconds, Calibration(), threshold=threshold).labels.max()
-        for threshold in (0.01, 0.5, 0.9999)
-    ]
-    assert counts[0] < counts[1] < counts[2]
+def test_a_higher_threshold_never_finds_fewer_people(calibration):
+    table, _ = crowd(calibration, 1)
+    counts = [linked(table, threshold=p).labels.max() for p in (1e-3, 0.1, 0.5, 0.9, 0.9999)]
+    assert counts == sorted(counts)
+    assert counts[0] < counts[2] < counts[4]
 
 
-def test_a_links_confidence_is_the_threshold_at_which_it_breaks():
-    """Among people who appear once, where the prior counts far more of them than there are."""
+def near_pair(calibration):
+    """Sixty strangers, of whom the first two are just too unlike to be linked."""
+    table = drawn(calibration, np.arange(60), 60)
+    for cosine in np.arange(0.95, 0, -0.01):
+        vectors = np.eye(60, dtype=np.float32)
+        vectors[1, :2] = cosine, np.sqrt(1 - cosine**2)
+        if linked(table := replace(table, embeddings=vectors)).labels[1]:
+            return table
+    raise AssertionError("even strangers are linked")
+
+
+def test_a_links_confidence_is_the_threshold_at_which_it_breaks(calibration):
+    table = near_pair(calibration)
+    confidence = linked(table, threshold=0.05).confidence[0]
+    assert 0.1 < confidence < 0.9
+    assert linked(table, threshold=confidence - 0.03).labels[1] == 0
+    assert linked(table, threshold=confidence + 0.03).labels[1] == 1
+
+
+def test_someone_alone_is_only_as_sure_as_their_nearest_other_is_unlikely(calibration):
+    table = near_pair(calibration)
+    alone, together = linked(table).confidence, linked(table, threshold=0.05).confidence
+    assert alone[:2] == pytest.approx(1 - together[:2], abs=0.02)
+    assert alone[0] < alone[2:].min() <= alone.max() < 1
+
+
+def test_a_weak_pair_does_not_split_a_person_who_speaks_for_long(calibration):
+    """Two short speakers merge first, on too little speech to count, and then join a long one."""
+    voice, *noises = np.eye(14, dtype=np.float32)
+    vectors = [voice + (0.3 if at < 2 else 0.5) * noise for at, noise in enumerate(noises)]
+    table = drawn(calibration, [0] * 13, [1, 1] + [100] * 11)
+    table = replace(table, embeddings=np.array(vectors))
+    speakers = table.centroids()
+    scorer = calibrated.adapted(calibration, speakers)
+    tree = calibrated.similarity_tree(scorer, speakers, NO_PAIRS)
+    assert sorted(tree.children[0]) == [0, 1]
+    first, *later = scorer.logits(*calibrated.merge_pairs(scorer, speakers, tree))
+    # A bias moves the threshold to between the pair's logit and those of the later merges.
+    assert first < min(later)
+    scorer = replace(scorer, bias=-first - 0.01)
+    assert calibrated.link(scorer, speakers.take(slice(2))).labels.tolist() == [0, 1]
+    assert calibrated.link(scorer, speakers).labels.tolist() == [0] * 13
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_recordings_changes_nothing(calibration, seed):
+    table, _ = crowd(calibration, seed)
+    order = np.random.default_rng(seed).permutation(len(table.speakers))
+    shuffled = replace(table, embeddings=table.embeddings[order], seconds=table.seconds[order])
+    one, other = linked(table), linked(shuffled)
+    np.testing.assert_array_equal(by_first_appearance(one.labels[order]), other.labels)
+    np.testing.assert_allclose(one.confidence[order], other.confidence, atol=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"threshold": 1e-6}, {"people": 1}])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cannot_link_pair_never_shares_a_person(calibration, seed, options):
+    table, people = crowd(calibration, seed)
+    pairs = np.transpose(np.triu_indices(len(people), 1))
+    chances = np.where(people[pairs[:, 0]] == people[pairs[:, 1]], 0.4, 0.02)
+    pairs = pairs[np.random.default_rng(seed).random(len(pairs)) < chances]
+    free, bound = (linked(table, some, **options).labels[pairs] for some in (NO_PAIRS, pairs))
+    assert (free[:, 0] == free[:, 1]).any()
+    assert (bound[:, 0] != bound[:, 1]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_two_people_are_left_who_are_probably_one(calibration, seed):
+    table, _ = crowd(calibration, seed)
+    speakers = table.centroids()
+    scorer = calibrated.adapted(calibration, speakers)
+    people = speakers.pooled(calibrated.link(scorer, speakers).labels)
+    one, other = np.triu_indices(len(people.evidence), 1)
+    assert scorer.logits(*scorer.pairs(people.take(one), people.take(other))).max() < 0
+
+
+def test_a_number_of_people_is_honoured(calibration):
+    table, _ = crowd(calibration, 0)
+    for count in 1, 7, 90:
+        links = linked(table, people=count)
+        assert links.labels.max() + 1 == count
+        assert ((links.confidence >= 0) & (links.confidence <= 1)).all()
+
+
+def test_the_tree_is_cut_where_a_clear_collection_is_linked(calibration):
+    people = np.arange(40) % 10
+    tree, height = CalibratedLinker(LinkOptions()).tree(drawn(calibration, people, 90), NO_PAIRS)
+    assert (np.diff(tree.heights) >= 0).all()
+    np.testing.assert_array_equal(cut(tree, height=height), people)
+
+
+def test_a_collection_too_large_to_compare_everyone_is_linked_too(calibration, monkeypatch):
+    monkeypatch.setattr(calibrated, "_SPEAKERS_TO_ADAPT_TO", 50)
+    monkeypatch.setattr(calibrated, "_PEOPLE_COMPARED_EXACTLY", 10)
+    people = by_first_appearance(np.random.default_rng(0).integers(100, size=300))
+    np.testing.assert_array_equal(linked(drawn(calibration, people, 90, shared=0.2))[0], people)
+
+
+@pytest.mark.parametrize(("count", "people", "shared"), [(24, 1, 0), (45, 15, 0.1), (40, 40, 0.3)])
+def test_a_store_grown_one_at_a_time_agrees_with_the_batch(
+    calibration, tmp_path, count, people, shared
+):
     rng = np.random.default_rng(0)
-    vectors, seconds = np.eye(61, dtype=np.float32)[:60], rng.uniform(40, 80, 60)
-    vectors[1, :2] = 0.55, np.sqrt(1 - 0.55**2)
-
-    def links(threshold):
-        return link_by_probability(vectors, seconds, Calibration(), threshold=threshold)
-
-    confidence = links(0.01).confidence[0]
-    assert 0.05 < confidence < 0.95
-    assert links(confidence - 0.03).labels[1] == 0
-    assert links(confidence + 0.03).labels[1] == 1
-
-
-def test_pooling_many_rows_equals_a_loop():
-    rng = np.random.default_rng(0)
-    vectors, evidence = rng.standard_normal((3000, 5)), rng.random(3000)
-    labels, expected = 2 * rng.integers(1, 40, 3000), np.zeros((79, 5))
-    np.add.at(expected, labels, unit(vectors) * pooling_weight(evidence)[:, None])
-    np.testing.assert_allclose(pooled(vectors, evidence, labels), expected, atol=1e-4)
-
-
-def test_array_helpers_equal_loops():
-    rows, labels = np.arange(14.0).reshape(7, 2), np.array([3, 0, 3, 1, 0, 3, 1])
-    expected = [rows[labels == label].sum(axis=0) for label in range(4)]
-    np.testing.assert_allclose(sums_by_label(rows, labels), expected)
-    np.testing.assert_allclose(run_means(rows, 3), [[2, 3], [8, 9], [12, 13]])
+    truth = rng.permutation(count) % people
+    table = drawn(calibration, truth, rng.uniform(15, 60, count), shared=shared)
+    for recording in recordings_of(table):
+        pydiar.link(recording, store=tmp_path, only_new=True, jobs=1)
+    grown = [one.speakers[0] for one in pydiar.Store(tmp_path).archive().values()]
+    pairs = count_pairs(linked(table).labels.tolist(), grown)
+    assert min(pairs.precision, pairs.recall) >= 0.95
