@@ -41,12 +41,14 @@ def progress_bar(wanted: Progress) -> Iterator[Report]:
 
 
 def _counted_across_stages(callback: Callable[[int, int], object]) -> Report:
-    """The count never falls: each new stage adds its steps to the total."""
-    totals: dict[str, int] = {}
+    """The count never falls: each stage adds its steps to the total, even one that comes again."""
+    earlier, last = 0, ("", 0, 0)
 
     def report(stage: str, done: int, total: int) -> None:
-        totals[stage] = total
-        steps = sum(totals.values())
-        callback(steps - total + done, steps)
+        nonlocal earlier, last
+        if stage != last[0] or done < last[1]:
+            earlier += last[2]
+        last = stage, done, total
+        callback(earlier + done, earlier + total)
 
     return report

@@ -40,5 +40,6 @@ def regression(
         slope = features.T @ (weights * (chances - answers)) + ridge * (fitted - start)
         curvature = (features.T * (weights * chances * (1 - chances))) @ features
         step = np.linalg.solve(curvature + ridge * np.eye(len(start)), slope)
-        fitted = min((fitted - step / 2**halvings for halvings in range(8)), key=loss)
+        # Far from the answer there is next to no curvature, and the step is far too long.
+        fitted = min((fitted - step / 2**halvings for halvings in range(16)), key=loss)
     return tuple(fitted.round(3).tolist())
