@@ -1,93 +1,77 @@
-"""From folders of voices, noise and music to a model file."""
+"""From folders of voices, noise, music and rooms to a model file, ending in `pydiar fit`."""
 
 import argparse
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from numpy.random import Generator
-
-from pydiar._utils.arrays import Floats, Ints, stacked
-from pydiar._utils.progress import progress_bar
-from pydiar.core.timeline import HOP, SAMPLE_RATE
-from pydiar.features.fbank import BANDS
-from pydiar.features.packed import Packed, pack
-from pydiar.linking.jfa_training import train_jfa
-from pydiar.models.convnet import ConvNet
+from pydiar.cli import main as pydiar
+from pydiar.errors import PydiarError
+from pydiar.fitting.sets import files_of
+from pydiar.io.output import check_output
 from pydiar.models.model import FORMAT1_CONFIGS, Model
-from recipe import activity, material
-from recipe.voice import train as train_voice
+from pydiar.pipelines.presets import settle
+from recipe import embedder
+from recipe.stages import Stages
 
-Voices = Sequence[Sequence[Floats]]
+CONFIGS = {
+    preset: replace(
+        config,
+        embedding=replace(embedder.CONFIG, jfa_frame_stride=config.embedding.jfa_frame_stride),
+    )
+    for preset, config in FORMAT1_CONFIGS.items()
+}
+"""What `pydiar fit` starts from."""
 
-
-@dataclass(frozen=True)
-class Sessions:
-    """Made anew, and the same, each time that training reads them."""
-
-    voices: Voices
-    noises: material.Noises
-
-    def __iter__(self) -> Iterator[tuple[str, Floats]]:
-        rng = np.random.default_rng(1)
-        for number, voice in enumerate(self.voices):
-            for speed, audio in material.sessions(voice, self.noises, rng):
-                yield f"{number} at {speed}", material.features(audio, material.SESSION)[1]
-
-
-def voice_network(voices: Voices, noises: material.Noises, steps: int, rng: Generator) -> ConvNet:
-    def sessions() -> Iterator[tuple[Packed, Ints]]:
-        for number, voice in enumerate(voices):
-            for speed, audio in material.moody_sessions(voice, noises, rng):
-                person = number * len(material.SPEEDS) + material.SPEEDS.index(speed)
-                yield pack(material.features(audio, material.SESSION)[0])[None], np.array([person])
-
-    bands, people = stacked(sessions())
-    behind = np.array(list(material.backgrounds(noises, len(people) // 15, rng)), np.float16)
-    return train_voice(bands, people, behind, steps)
+_MATERIAL = {
+    "voices": "with a folder of takes for each speaker",
+    "noise": "of sounds that are not speech",
+    "music": "of music",
+    "rooms": "of impulse responses",
+}
 
 
-def read_voices(folders: Sequence[Path]) -> Voices:
-    return [[material.read(take) for take in inside([one])] for one in inside(folders)]
+def arguments() -> argparse.Namespace:
+    """Checked at once, since most of them are first used after hours."""
+    parser = argparse.ArgumentParser(prog="python -m recipe", description=__doc__)
+    paths = {"type": Path, "nargs": "+", "required": True}
+    for name, content in _MATERIAL.items():
+        parser.add_argument(f"--{name}", metavar="DIR", help=f"folders {content}", **paths)
+    parser.add_argument(
+        "--work", metavar="DIR", type=Path, required=True, help="keeps each stage for a later run"
+    )
+    parser.add_argument("--size", type=float, default=1, help="scales the material and the steps")
+    parser.add_argument("--fit", metavar="SET", help="labelled sets, for `pydiar fit`", **paths)
+    parser.add_argument("--embedder", metavar="ONNX", help="to fit the neural preset with")
+    parser.add_argument("-o", "--output", metavar="MODEL", type=Path, required=True)
+    args = parser.parse_args()
+    for folder in (one for name in _MATERIAL for one in getattr(args, name)):
+        if not folder.is_dir():
+            parser.error(f"{folder}: is not a folder")
+    if not args.size > 0:
+        parser.error("the size must be above 0")
+    try:
+        args.work.mkdir(parents=True, exist_ok=True)
+        check_output(args.output, "model", [file for one in args.fit for file in files_of(one)])
+        settle(embedder=args.embedder)
+    except (OSError, PydiarError) as error:
+        parser.error(str(error))
+    return args
 
 
-def lasting(voices: Voices, seconds: float) -> Voices:
-    return [voice for voice in voices if sum(map(len, voice)) >= seconds * SAMPLE_RATE]
-
-
-def inside(folders: Sequence[Path]) -> list[Path]:
-    return [path for folder in folders for path in sorted(folder.iterdir())]
+def fit(sets: list[Path], start: Path, output: Path, *options: str) -> None:
+    words = "fit", "--model", start, "-o", output, *options, "--", *sets
+    pydiar([*map(str, words)], "pydiar", standalone_mode=False)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m recipe", description="Trains the model.")
-    parser.add_argument("--voices", type=Path, nargs="+", required=True, help="DIR/speaker/take")
-    parser.add_argument(
-        "--more-voices", type=Path, nargs="+", default=[], help="for the voice network alone"
-    )
-    parser.add_argument("--noise", type=Path, nargs="+", required=True)
-    parser.add_argument("--music", type=Path, nargs="+", default=[])
-    parser.add_argument("--conversations", type=int, default=10_000)
-    parser.add_argument("--steps", type=int, default=9000)
-    parser.add_argument("--voice-steps", type=int, default=12_000)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    args = parser.parse_args()
-
-    rng = np.random.default_rng(0)
-    voices = read_voices(args.voices)
-    noises = material.Noises.make(inside(args.noise), inside(args.music), rng)
-    everyone = lasting([*voices, *read_voices(args.more_voices)], 4)
-    voice = voice_network(everyone, noises, args.voice_steps, rng)
-    talkers, frames = lasting(voices, 8), material.CONVERSATION // HOP
-    bands = np.empty((args.conversations, frames, BANDS), np.float16)
-    talking = np.empty((args.conversations, frames), np.uint8)
-    with progress_bar(True) as report:
-        jfa = train_jfa(Sessions(lasting(voices, 4), noises), progress=report)
-        for index in range(args.conversations):
-            bands[index], talking[index] = material.conversation(talkers, noises, rng)
-            report("Conversations", index + 1, args.conversations)
-    Model(activity.train(bands, talking, args.steps), voice, jfa, FORMAT1_CONFIGS).save(args.output)
+    args = arguments()
+    stages = Stages(args.work, args.voices, args.noise, args.music, args.rooms, args.size)
+    unfitted, fitted = args.work / "unfitted.npz", args.work / "fast.npz"
+    Model(stages.vad(), stages.embedder(), stages.jfa(), CONFIGS).save(unfitted)
+    del stages  # It holds all the voices.
+    fit(args.fit, unfitted, fitted if args.embedder else args.output)
+    if args.embedder:
+        fit(args.fit, fitted, args.output, "--embedder", args.embedder)
 
 
 if __name__ == "__main__":
