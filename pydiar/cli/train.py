@@ -34,14 +34,17 @@ def command(
     jobs: int | None,
     **sizes: int | None,
 ) -> None:
-    """Train the speaker factors on your own labelled recordings."""
+    """Train the paper preset's speaker factors on your own labelled recordings.
+
+    To adapt the other presets, use `pydiar fit`.
+    """
     from pydiar.fitting.jfa import train_on_readable
     from pydiar.linking.jfa_training import JfaOptions
     from pydiar.results.display import counted
 
     given = {name: size for name, size in sizes.items() if size is not None}
     options = JfaOptions(**given) if from_scratch or given else None
-    model, failures = train_on_readable(inputs, reference, output, options, jobs, progress=True)
+    model, errors, failures = train_on_readable(inputs, reference, output, options, jobs, True)
     components, _, session_factors = model.jfa.session_loadings.shape
     click.echo(
         f"{'Trained' if options else 'Adapted'} a model of {counted(components, 'Gaussian')},"
@@ -49,6 +52,9 @@ def command(
         f" and {counted(session_factors, 'session factor')}.",
         err=True,
     )
+    if errors:
+        change = "{:.1%} before, {:.1%} after".format(*errors)
+        click.echo(f"Equal error rate on held-back recordings: {change}.", err=True)
     for failure in failures.values():
         click.echo(f"Error: left out {failure}", err=True)
     if failures:

@@ -1,7 +1,6 @@
 """`fit`: a model's weights, thresholds and calibration, from labelled sets."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -13,11 +12,12 @@ from pydiar._utils.progress import Progress, Report, progress_bar
 from pydiar._utils.system import usable_jobs
 from pydiar.core.config import Config
 from pydiar.diarization.diarizer import ClusteringDiarizer
-from pydiar.errors import InputError, PydiarWarning
+from pydiar.errors import InputError
 from pydiar.fitting.calibration import fit_calibration
+from pydiar.fitting.held_back import HELD_BACK_EVERY, warn_if_worse
 from pydiar.fitting.measure import Errors, errors, labelled_speakers
 from pydiar.fitting.search import places, search
-from pydiar.fitting.sets import HELD_BACK_EVERY, LabelledSet, files_of, load_sets
+from pydiar.fitting.sets import LabelledSet, files_of, load_sets
 from pydiar.fitting.weights import fit_weights
 from pydiar.io.files import PathLike
 from pydiar.io.output import check_output
@@ -99,9 +99,8 @@ def fit(
         trial = fitter.fitted(start, [one.part(False) for one in whole], names, report)
         before, after = (fitter.errors(config, held_back) for config in (start, trial))
         config = fitter.fitted(trial, whole, (), report)
-    if (new := _mean(after, held_back)) > (old := _mean(before, held_back)):
-        message = f"fitting raised the error on held-back recordings from {old:.1%} to {new:.1%}"
-        warnings.warn(f"{message}; the model that it started from is better", PydiarWarning, 2)
+    totals = _mean(before, held_back), _mean(after, held_back)
+    warn_if_worse("fitting", "error", *totals, stacklevel=2)
     model = replace(fitter.model, configs={**fitter.model.configs, settings.preset: config})
     if output is not None:
         model.save(output)
@@ -141,6 +140,7 @@ class _Fitter:
         found = (labelled_speakers(self.pipeline(config), one, self.threads) for one in sets)
         collections = [one for one in found if one]
         calibration = fit_calibration(config.linking.calibration, collections)
+        report("Calibration", 1, 1)
         return replace(config, linking=replace(config.linking, calibration=calibration))
 
     def _with_weights(self, config: Config, sets: Sequence[LabelledSet], report: Report) -> Config:

@@ -15,6 +15,7 @@ from pydiar.core.timeline import SAMPLE_RATE, STEP, Turn, to_frame, to_mask
 from pydiar.errors import InputError
 from pydiar.execution.runner import collect, each_finished
 from pydiar.features.base import Features
+from pydiar.fitting.held_back import held_back_of
 from pydiar.io.files import PathLike
 from pydiar.io.folders import find_recordings
 from pydiar.io.labelled import with_reference
@@ -23,7 +24,6 @@ from pydiar.io.tracks import open_recording
 from pydiar.pipelines.pipeline import Pipeline
 
 REFERENCE, REGIONS = "ref.rttm", "all.uem"
-HELD_BACK_EVERY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +55,8 @@ class LabelledSet(NamedTuple):
         return sum(turn.duration for one in self.recordings.values() for turn in one.turns)
 
     def part(self, held_back: bool) -> "LabelledSet":
-        kept = (
-            name
-            for number, name in enumerate(self.recordings, 1)
-            if (number % HELD_BACK_EVERY == 0) == held_back
-        )
+        chosen = set(held_back_of(self.recordings))
+        kept = (name for name in self.recordings if (name in chosen) == held_back)
         return self._replace(recordings={name: self.recordings[name] for name in kept})
 
 

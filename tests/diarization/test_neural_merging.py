@@ -83,17 +83,16 @@ def test_a_scrap_is_a_speaker_only_in_a_short_clip(windows, speakers):
 
 
 def test_more_is_embedded_only_for_uncertain_pairs():
-    def calls(logit):
+    def chunks(logit):
         config = replace(CONFIG, clustering=replace(CONFIG.clustering, uncertain_logit=logit))
-        merged([0, 1, 0, 1], 500, reader := Reader(), config=config)
-        return reader.calls
+        return len(merged([0, 1, 0, 1], 500, Reader(), config=config)[1].chunks)
 
-    assert calls(0) == calls(0.1) < calls(100) <= 4 * 2 + 20 + 2
+    assert chunks(0) == chunks(0.1) < chunks(100) <= 4 * 2 + 20
 
 
 def test_the_work_does_not_grow_with_the_recording():
     reader = Reader()
     _, sample = merged([0, 1, 0, 1], 5000, reader)
-    assert reader.calls <= 4 * 2 + 20 + 2
+    assert reader.calls <= len(sample.chunks) + 2 <= 4 * 2 + 20 + 2
     frames = np.concatenate(sample.chunks)
     assert len(set(frames)) == len(frames) == len(sample.chunks) * CHUNK

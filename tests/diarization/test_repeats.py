@@ -27,7 +27,9 @@ def test_a_repeat_points_to_its_first_occurrence(gap, gain, noise):
     first = np.r_[message, other]
     first = np.pad(first, (0, -len(first) % HOP + gap))
     samples = np.r_[first, gain * message]
-    origins, speech = origins_in(samples + noise * np.random.default_rng(0).normal(size=len(samples)))
+    origins, speech = origins_in(
+        samples + noise * np.random.default_rng(0).normal(size=len(samples))
+    )
     lags, again = np.arange(len(origins)) - origins, np.arange(len(origins)) > len(first) / HOP
     assert not lags[: (len(first) - gap) // HOP - FRAME_RATE].any()
     assert np.mean(abs(lags[speech & again] - len(first) / HOP) < 1) > 0.85

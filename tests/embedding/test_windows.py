@@ -60,7 +60,10 @@ def voice_in(fbank, config=CONFIG.embedding):
 
 @pytest.mark.parametrize("exponent", [0, 0.5])
 def test_a_microphones_colour_changes_no_voice(exponent):
-    rng, config = np.random.default_rng(0), replace(CONFIG.embedding, normalisation_exponent=exponent)
+    rng, config = (
+        np.random.default_rng(0),
+        replace(CONFIG.embedding, normalisation_exponent=exponent),
+    )
     fbank = rng.integers(100, 140, (320, BANDS), np.uint8)
     coloured = fbank + rng.integers(40, size=BANDS, dtype=np.uint8)
     assert voice_in(coloured, config) @ voice_in(fbank, config) > 0.9999
@@ -141,7 +144,9 @@ def test_parts_are_stacked_whatever_their_layout():
     np.testing.assert_equal(stacked(parts), [*map(np.concatenate, zip(*parts, strict=True))])
 
 
-@pytest.mark.parametrize(("level", "share"), [(0, "network_share"), (0.3, "unsteady_network_share")])
+@pytest.mark.parametrize(
+    ("level", "share"), [(0, "network_share"), (0.3, "unsteady_network_share")]
+)
 def test_music_is_noticed_and_mixes_up_no_voices(shared, level, share):
     def voice(name):
         take = min((shared / "voices/dev" / name).iterdir())

@@ -1,14 +1,17 @@
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from spoken import PEOPLE, conversation, labelled_set, lines
 
 from pydiar.cli import main
 from pydiar.core.timeline import Turn
 from pydiar.errors import InputError, PydiarWarning
 from pydiar.evaluation.metrics import score
+from pydiar.fitting import jfa
 from pydiar.fitting.jfa import speech_by_speaker, train
 from pydiar.linking.jfa_training import JfaOptions
 from pydiar.models.model import load_model
@@ -42,7 +45,8 @@ def test_only_the_factors_are_replaced_and_jobs_change_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "rank"), [([], 132), (["--from-scratch"], 3), (["--speaker-factors", 2], 2)]
+    ("flags", "rank"),
+    [([], load_model().jfa.rank), (["--from-scratch"], 3), (["--speaker-factors", 2], 2)],
 )
 def test_a_trained_model_links_the_people_that_it_learned(tmp_path, flags, rank):
     model, linked = tmp_path / "own.npz", tmp_path / "linked.rttm"
@@ -53,16 +57,17 @@ def test_a_trained_model_links_the_people_that_it_learned(tmp_path, flags, rank)
     assert score(REFERENCE, linked).ar_der < 0.01
 
 
+@pytest.mark.filterwarnings("ignore:training raised")
 @pytest.mark.parametrize(
-    ("lines", "message"),
+    ("text", "message"),
     [
         ([line for line in LINES if "monday" not in line], "not in the reference, .*: monday"),
         ([*LINES, "SPEAKER friday 1 0 5 <NA> <NA> ann\n"], "without audio, .*: friday"),
         ([*LINES, "SPEAKER monday 1 900 5 <NA> <NA> ann\n"], "monday.mp3: ends at .* 905.0 s"),
     ],
 )
-def test_what_is_unmatched_is_named(tmp_path, lines, message):
-    (tmp_path / "ref.rttm").write_text("".join(lines))
+def test_what_is_unmatched_is_named(tmp_path, text, message):
+    (tmp_path / "ref.rttm").write_text("".join(text))
     with pytest.warns(PydiarWarning, match=message):
         train(EXAMPLES, tmp_path / "ref.rttm", from_scratch=QUICK)
 
@@ -103,3 +108,44 @@ def test_bad_options_are_refused(tmp_path, monkeypatch, options, message):
     assert result.exit_code == 1
     assert message in result.stderr
     assert reference.read_text() == "".join(LINES)
+
+
+def test_the_trial_run_never_sees_the_held_back_recordings(tmp_path, monkeypatch):
+    pairs = [(PEOPLE[n % 3], PEOPLE[(n + 1) % 3]) for n in range(5)]
+    said = [[(who, lines(who)[n % 4]) for who in pair] for n, pair in enumerate(pairs)]
+    said[3].append(("guest", lines("cori")[0]))
+    folder = labelled_set(tmp_path / "set", {f"r{n}": conversation(s) for n, s in enumerate(said)})
+    seen = []
+
+    def noting(sessions, **_):
+        seen.append([person for person, _ in sessions])
+        return load_model().jfa
+
+    monkeypatch.setattr(jfa, "train_jfa", noting)
+    result = run("train", folder, "--reference", folder / "ref.rttm", "-o", tmp_path / "m.npz")
+    assert sorted((len(people), "guest" in people) for people in seen) == [(8, False), (11, True)]
+    assert re.search(r"held-back recordings: (\S+%) before, \1 after", result.stderr)
+    assert "raised" not in result.stderr
+
+
+def test_a_worse_model_is_not_written_without_saying_so(tmp_path):
+    """The sign of one factor cannot tell three people apart."""
+    poor, output = JfaOptions(components=2, speaker_factors=1, iterations=1), tmp_path / "own.npz"
+    with pytest.warns(PydiarWarning, match="training raised the equal error rate") as caught:
+        train(EXAMPLES, REFERENCE, output, from_scratch=poor)
+    assert caught[0].filename == __file__
+    assert load_model(output).jfa.rank == 1
+    result = run("train", EXAMPLES, "--reference", REFERENCE, "-o", output, "--speaker-factors", 1)
+    assert "the model that it started from is better" in result.stderr
+
+
+@pytest.mark.parametrize("fault", ["one recording", "nobody returns"])
+def test_a_model_that_cannot_be_scored_says_so(tmp_path, fault):
+    if fault == "one recording":
+        inputs, text = EXAMPLES / "monday.mp3", [line for line in LINES if "monday" in line]
+    else:
+        inputs, text = EXAMPLES, [re.sub(r"(\w+day)(.*?<NA> <NA> )", r"\1\2\1", x) for x in LINES]
+    (tmp_path / "ref.rttm").write_text("".join(text))
+    with pytest.warns(PydiarWarning, match="could not be scored"):
+        train(inputs, tmp_path / "ref.rttm", tmp_path / "own.npz", from_scratch=QUICK)
+    assert (tmp_path / "own.npz").exists()

@@ -44,7 +44,9 @@ def test_a_higher_cosine_is_likelier(calibration, count):
 def test_the_centred_cosine_equals_numpys(calibration):
     speakers, scorer = collection(calibration)
     centred = unit(unit(speakers.sums) - scorer.trust * scorer.mean)
-    features = scorer.features(*scorer.pairs(speakers.take(slice(20)), speakers.take(slice(20, 40))))
+    features = scorer.features(
+        *scorer.pairs(speakers.take(slice(20)), speakers.take(slice(20, 40)))
+    )
     assert features.shape == (20, len(calibration.weights))
     np.testing.assert_allclose(features[:, 1], np.vecdot(centred[:20], centred[20:]), atol=1e-5)
 
@@ -130,7 +132,9 @@ def sides(tree):
 def test_merge_products_equal_numpy(leaves, width, floor):
     vectors = np.random.default_rng(leaves).standard_normal((leaves, width), np.float32)
     tree, before = merge_similar(vectors, np.ones(leaves), floor), vectors.copy()
-    sums = [(vectors[one].sum(0, float), vectors[other].sum(0, float)) for one, other in sides(tree)]
+    sums = [
+        (vectors[one].sum(0, float), vectors[other].sum(0, float)) for one, other in sides(tree)
+    ]
     expected = np.reshape([[a @ b, a @ a, b @ b] for a, b in sums], (-1, 3))
     found = _core.merge_products(vectors, tree.children)
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
@@ -139,7 +143,7 @@ def test_merge_products_equal_numpy(leaves, width, floor):
 
 @pytest.mark.parametrize("children", [[[0, 3]], [[-1, 1]], [[0, 1], [2, 4]], [[0, 1, 2]], [0, 1]])
 def test_merge_products_refuse_what_is_no_tree(children):
-    with pytest.raises(ValueError, match="earlier nodes|merges x 2"):
+    with pytest.raises(ValueError, match=r"earlier nodes|merges x 2"):
         _core.merge_products(np.ones((3, 2), np.float32), np.array(children))
 
 

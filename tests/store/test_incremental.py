@@ -58,7 +58,7 @@ def test_only_new_gives_the_additions_with_names(store):
     inputs = [meeting("a", [1, 2]), meeting("d", [5, 2])]
     added = pydiar.link(inputs, store=store, only_new=True)
     assert speakers(added) == {"d": ["P5", "Ada Lovelace"]}
-    assert added["d"].confidence["P5"] == 1
+    assert 0.5 < added["d"].confidence["P5"] < 1
     assert 0.5 < added["d"].confidence["Ada Lovelace"] <= 1
     assert not pydiar.link(inputs, store=store, only_new=True)
     assert list(pydiar.link(store=store)) == list(store) == ["a", "b", "c", "d"]
