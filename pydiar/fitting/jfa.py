@@ -182,7 +182,8 @@ def _held_back_errors(
 
 def _error(jfa: Jfa, held_back: _Sessions, others: _Sessions) -> float:
     """The equal error rate of the cosine between speaker factors."""
-    people, factors = [], []
+    people: list[str] = []
+    factors = []
     for part in held_back, others:
         count = len(people)  # in the end, of the held-back sessions
         for person, frames in islice(part, _MOST_SCORED):
