@@ -48,6 +48,8 @@ def merge(db: Connection, kept: int, others: Sequence[int]) -> str:
     )
     rivals = {rival for person in everyone for rival in apart.rivals(db, person)}
     apart.add(db, kept, rivals - {*everyone})
+    for person in everyone:  # The confidence of one who is alone is that they are nobody else.
+        _make_sure(db, person, 1)
     for person in everyone:
         identities.set_name(db, person, None)
         db.execute("UPDATE clusters SET person = ?, pinned = 1 WHERE person = ?", (kept, person))
