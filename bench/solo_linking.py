@@ -1,7 +1,7 @@
 """Linking on a set of solo recordings, each of which stands for its speaker with most talk."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -10,8 +10,10 @@ from labelled_set import LabelledSet, main_speaker
 from markdown_tables import percent, print_table
 
 import pydiar
-from pydiar._utils.arrays import unit
+from pydiar._utils.arrays import Floats, unit
+from pydiar.core.speakers import SpeakerTable
 from pydiar.evaluation.pairs import count_pairs, equal_error_rate, split_scores
+from pydiar.evaluation.simulation import draw_embeddings
 
 
 def report(voices: LabelledSet, seed: int) -> None:
@@ -30,16 +32,50 @@ def report(voices: LabelledSet, seed: int) -> None:
         ("source", "linked", "at once", "store, by name", "store, shuffled"),
         pair_lines(voices, groups, seed),
     )
+    print_table(
+        "Cosines, and those that `pydiar bench link` draws: mean ± deviation (1%, 99%)",
+        ("pairs", "measured", "drawn"),
+        cosine_lines(voices, people, seed),
+    )
 
 
-def embeddings_and_counts(voices: LabelledSet, people: Mapping[str, str]) -> tuple[object, ...]:
-    embedded = {
-        name: table.embeddings[table.speakers.index(speaker)]
-        for name in people
+def main_speakers(voices: LabelledSet, names: Iterable[str]) -> dict[str, SpeakerTable]:
+    return {
+        name: table.take([table.speakers.index(speaker)])
+        for name in names
         if (table := voices.diarized[name].speaker_table)
         and (speaker := main_speaker(voices.diarized[name]))
     }
-    vectors = unit(np.array(list(embedded.values())))
+
+
+def cosine_lines(
+    voices: LabelledSet, people: Mapping[str, str], seed: int
+) -> Iterator[Sequence[str]]:
+    """The simulation gets the same people, seconds and sources, each source being a channel."""
+    embedded = main_speakers(voices, people)
+    table, names = SpeakerTable.concat([*embedded.values()]), [people[name] for name in embedded]
+    who, where = (np.unique(x, return_inverse=True)[1] for x in (names, [*map(source_of, names)]))
+    evidence, width = table.calibration.evidence(table.seconds), table.embeddings.shape[1]
+    drawn = draw_embeddings(who, where, evidence, width, np.random.default_rng(seed))
+    one, other = np.triu_indices(len(who), 1)
+    same, near = who[one] == who[other], where[one] == where[other]
+    cosines = [
+        (unit(vectors) @ unit(vectors).T)[one, other] for vectors in (table.embeddings, drawn)
+    ]
+    kinds = {"one person": same, "strangers, one source": near & ~same, "two sources": ~near}
+    for kind, chosen in kinds.items():
+        if chosen.any():
+            yield kind, *(spread(some[chosen]) for some in cosines)
+
+
+def spread(cosines: Floats) -> str:
+    low, high = np.quantile(cosines, [0.01, 0.99])
+    return f"{cosines.mean():.3f} ± {cosines.std():.3f} ({low:.2f}, {high:.2f})"
+
+
+def embeddings_and_counts(voices: LabelledSet, people: Mapping[str, str]) -> tuple[object, ...]:
+    embedded = main_speakers(voices, people)
+    vectors = unit(np.array([one.embeddings[0] for one in embedded.values()]))
     scores = split_scores(vectors @ vectors.T, [people[name] for name in embedded])
     error = percent(equal_error_rate(*scores)) if all(map(len, scores)) else "-"
     split = (

@@ -9,13 +9,14 @@ from sizes import scaled
 
 import pydiar
 from pydiar import _core
+from pydiar.evaluation.pairs import count_pairs
 from pydiar.evaluation.simulation import draw_collection
 
 THRESHOLDS = (0.01, 0.03, 0.1, 0.25, None, 0.75, 0.9, 0.97)
 
 
 @pytest.mark.parametrize("jobs", [1, 2], ids=["one", "two"])
-@pytest.mark.parametrize("dimensions", [132, 256])
+@pytest.mark.parametrize("dimensions", [128, 256])
 def test_link_beside_its_clustering(benchmark, monkeypatch, dimensions, jobs):
     kernel, clusters, kernel_seconds = _core.link_centroids, scaled(100_000), []
 
@@ -41,4 +42,6 @@ def test_thresholds(clusters):
         archive = pydiar.link(collection.recordings, threshold=threshold)
         ids = [person for one in archive.values() for person in one.speaker_table.speakers]
         error = collection.linking_error(np.unique(ids, return_inverse=True)[1])
-        print(f"{threshold or 'default'}: {error:.2%}")
+        pairs = count_pairs(collection.people.tolist(), ids)
+        found = f"pair recall {pairs.recall:.3f} at precision {pairs.precision:.3f}"
+        print(f"{threshold or 'default'}: {error:.2%}, {found}")

@@ -13,6 +13,8 @@ _COLUMNS = {
     "people_found": ("found", "{:,}"),
     "seconds": ("time", "{:.2f} s"),
     "peak_megabytes": ("peak memory", "{:,.0f} MB"),
+    "pair_precision": ("pair precision", "{:.3f}"),
+    "pair_recall": ("pair recall", "{:.3f}"),
     "linking_error": ("linking error", "{:.2%}"),
 }
 
@@ -34,7 +36,7 @@ def link(
     """Link simulated collections of these sizes.  [default: 1000 10000 100000]
 
     The time is that of `pydiar.link` on the recordings' summaries. The memory is the whole
-    process's, the collection included.
+    process's, the collection included. Precision and recall count pairs of speakers with one id.
     """
     from pydiar._utils.system import memory_bytes
     from pydiar.errors import InputError
@@ -57,6 +59,7 @@ def _measure(
 
     from pydiar import api
     from pydiar._utils.system import peak_memory_bytes
+    from pydiar.evaluation.pairs import count_pairs
     from pydiar.evaluation.simulation import draw_collection
 
     collection = draw_collection(clusters, seed)
@@ -67,11 +70,14 @@ def _measure(
     ids = [
         name for one in archive.values() if one.speaker_table for name in one.speaker_table.speakers
     ]
+    pairs = count_pairs(collection.people.tolist(), ids)
     return {
         "clusters": clusters,
         "people": int(collection.people.max()) + 1,
         "people_found": len(set(ids)),
         "seconds": seconds,
         "peak_megabytes": peak / 1e6,
+        "pair_precision": pairs.precision,
+        "pair_recall": pairs.recall,
         "linking_error": collection.linking_error(np.unique(ids, return_inverse=True)[1]),
     }

@@ -69,3 +69,4 @@ def test_every_table_is_printed(tmp_path, request, monkeypatch, capsys):
     printed = capsys.readouterr().out
     for part in "| all | 3 | 2 |", "| all | together |", "| pooled |", "of 3 recordings move":
         assert part in printed
+    assert "| strangers, one source |" in printed

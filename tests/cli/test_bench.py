@@ -15,12 +15,15 @@ def test_json_has_an_entry_for_each_size():
     assert (small["clusters"], small["people_found"], small["linking_error"]) == (1, 1, 0)
     assert large["people_found"] == pytest.approx(large["people"], rel=0.2)
     assert 0 < large["linking_error"] < 0.1
+    assert large["pair_precision"] > 0.9 and large["pair_recall"] > 0.5
     assert large["seconds"] > 0 and 10 < large["peak_megabytes"] < 100_000
 
 
 def test_the_table_shows_what_a_bad_threshold_costs():
     head, row = bench("400", "--threshold", "1e-9").stdout.splitlines()
     assert head.endswith("linking error")
+    assert "pair precision  pair recall" in head
+    assert float(row.split()[-3]) < 0.5 < float(row.split()[-2])
     assert float(row.split()[-1].rstrip("%")) > 30
 
 
