@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pydiar.results.types import Archive as Archive
     from pydiar.results.types import Diarization as Diarization
     from pydiar.store import Store as Store
+    from pydiar.streaming.stream import Stream as Stream
     from pydiar.words.attribution import attribute as attribute
     from pydiar.words.folders import attribute_all as attribute_all
     from pydiar.words.transcription import transcribe as transcribe
@@ -53,6 +54,7 @@ _MODULES = {
     "reporting": ("report",),
     "results.types": ("Archive", "Diarization"),
     "store": ("Store",),
+    "streaming.stream": ("Stream",),
     "core.timeline": ("Turn",),
     "fitting.refit": ("fit",),
     "fitting.jfa": ("train",),

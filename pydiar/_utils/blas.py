@@ -47,10 +47,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_shared.renew_lock)
 
 
+def blas_libraries() -> ThreadpoolController:
+    """Those loaded now. Finding them takes a millisecond, so a frequent caller keeps them."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
-def blas_threads(threads: int) -> Iterator[None]:
+def blas_threads(threads: int, libraries: ThreadpoolController | None = None) -> Iterator[None]:
     """BLAS uses at most `threads` inside the block, and what it did before once all have left."""
-    blas = ThreadpoolController().select(user_api="blas")
+    blas = blas_libraries() if libraries is None else libraries
     own = [one.filepath for one in blas.lib_controllers if _is_set_per_thread(one)]
     others = [one.filepath for one in blas.lib_controllers if one.filepath not in own]
     shared = blas.select(filepath=others)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydiar.core.calibration import Calibration
 from pydiar.core.clip_config import ClipConfig
+from pydiar.core.live_config import LiveConfig
 from pydiar.core.multichannel_config import MultichannelConfig
 
 _Section = TypeVar("_Section")
@@ -149,6 +150,7 @@ class Config:
     bottleneck: BottleneckConfig = BottleneckConfig()
     linking: LinkingConfig = LinkingConfig()
     clips: ClipConfig = field(default_factory=ClipConfig)
+    live: LiveConfig = field(default_factory=LiveConfig)
     multichannel: MultichannelConfig = field(default_factory=MultichannelConfig)
 
 

@@ -29,7 +29,7 @@ _ROLES = {
 @contextmanager
 def opened(file: File, header: Header, **more: str) -> Iterator[InputContainer]:
     """FFmpeg gets the open file and no protocol, so it has no way to open another."""
-    options = {"protocol_whitelist": "none", "format_whitelist": _formats(), **more}
+    options = sealed() | more
     if header.wrong_length:
         options["ignore_length"] = "1"
     if header.bare_aac:
@@ -63,6 +63,11 @@ def stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
     else:
         end = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
     return max(end - (container.start_time or 0) / av.time_base, 0)
+
+
+def sealed() -> dict[str, str]:
+    """The options under which FFmpeg opens nothing but the open file that it is given."""
+    return {"protocol_whitelist": "none", "format_whitelist": _formats()}
 
 
 @cache

@@ -256,6 +256,10 @@ def _is_tag(file: File, position: int) -> bool:
 def _drained(queue: av.AudioFifo, name: str) -> Block:
     frame = queue.read()
     assert frame is not None
+    return as_block(frame, name)
+
+
+def as_block(frame: av.AudioFrame, name: str) -> Block:
     channels = frame.layout.nb_channels
     check_format(name, frame.sample_rate, channels)
     values = frame.to_ndarray()

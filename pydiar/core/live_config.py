@@ -1,0 +1,29 @@
+"""The tuned numbers of a live stream. `python bench/live.py --tune` searches them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LiveConfig:
+    single_speaker_seconds: float = 3.0
+    """A stream's first speech is taken for one speaker."""
+    recent_windows: int = 16
+    """Of speech that is already final, where a new speaker's first turn may have begun."""
+    least_gain: float = 15.0
+    """In log likelihood, for a stretch to be tested as a new speaker."""
+    new_speaker_logit: float = 0.0
+    """It is one if its merge logit with every speaker lies below this."""
+    kept_speaker_logit: float = 2.0
+    """A speaker whom reclustering does not find stays, below this merge logit with all others."""
+    recluster_seconds: float = 12.0
+    """The most speech between two reclusterings."""
+    recluster_growth: float = 0.12
+    """They come sooner if the memory has grown by this share."""
+    small_cluster_penalty: float = 0.25
+    """In place of the offline one, which would starve a speaker who has just begun."""
+    memory_seconds: float = 120.0
+    """The speech that is clustered, shared out among the speakers."""
+    naming_logit: float = 0.0
+    """Above the linker's threshold, for a name."""
+    unnaming_logit: float = -2.0
+    """Against the same threshold, below which a speaker loses their name again."""

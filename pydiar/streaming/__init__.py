@@ -1,0 +1,1 @@
+"""Diarizing audio as it arrives."""
