@@ -2,7 +2,6 @@ import os
 from functools import lru_cache
 
 import pytest
-import tiny_onnx
 from fake_whisper import FakeWhisper
 from programs import require, skip_outside_ci
 
@@ -15,6 +14,8 @@ from pydiar.words import engine
 @pytest.fixture
 def tiny(tmp_path, monkeypatch):
     """A stand-in embedder, with a stand-in for the segmentation in force."""
+    import tiny_onnx  # A wheel's kernel tests run without onnx.
+
     monkeypatch.setattr(neural, "SEGMENTATION", tiny_onnx.segmentation(tmp_path / "seg.onnx"))
     yield tiny_onnx.embedder(tmp_path / "tiny.onnx")
     neural._load.cache_clear()

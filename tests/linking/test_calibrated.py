@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from made_up import drawn, recordings_of
+from made_up import drawn
 
-import pydiar
 from pydiar._utils.arrays import by_first_appearance
 from pydiar.clustering.tree import NO_PAIRS, cut
-from pydiar.evaluation.pairs import count_pairs
 from pydiar.linking import calibrated
 from pydiar.linking.base import LinkOptions
 from pydiar.linking.calibrated import CalibratedLinker
@@ -156,17 +154,3 @@ def test_a_collection_too_large_to_compare_everyone_is_linked_too(calibration, m
     monkeypatch.setattr(calibrated, "_PEOPLE_COMPARED_EXACTLY", 10)
     people = by_first_appearance(np.random.default_rng(0).integers(100, size=300))
     np.testing.assert_array_equal(linked(drawn(calibration, people, 90, shared=0.2))[0], people)
-
-
-@pytest.mark.parametrize(("count", "people", "shared"), [(24, 1, 0), (45, 15, 0.1), (40, 40, 0.3)])
-def test_a_store_grown_one_at_a_time_agrees_with_the_batch(
-    calibration, tmp_path, count, people, shared
-):
-    rng = np.random.default_rng(0)
-    truth = rng.permutation(count) % people
-    table = drawn(calibration, truth, rng.uniform(15, 60, count), shared=shared)
-    for recording in recordings_of(table):
-        pydiar.link(recording, store=tmp_path, only_new=True, jobs=1)
-    grown = [one.speakers[0] for one in pydiar.Store(tmp_path).archive().values()]
-    pairs = count_pairs(linked(table).labels.tolist(), grown)
-    assert min(pairs.precision, pairs.recall) >= 0.95

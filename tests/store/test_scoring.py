@@ -1,4 +1,4 @@
-"""What a user says of a store's people moves its calibration."""
+"""The store's scorer: it is the batch's, and what a user says of people moves it."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pytest
 from made_up import WIDTH, calibrations, drawn, recordings_of
 
 import pydiar
+from pydiar.evaluation.pairs import count_pairs
 from pydiar.store import neighbours, scoring
 from pydiar.store.database import reading
 
@@ -102,3 +103,16 @@ def test_a_merge_ends_the_doubt_of_those_who_were_alone(tmp_path):
     assert store["r0000"].confidence == store["r0001"].confidence == {"P1": 1}
     store.undo()
     assert (store["r0000"].confidence, store["r0001"].confidence) == before
+
+
+@pytest.mark.parametrize("name", ["shipped fast", "shipped neural"])
+@pytest.mark.parametrize(("count", "people", "shared"), [(24, 1, 0), (45, 15, 0.1), (40, 40, 0.3)])
+def test_a_store_grown_one_at_a_time_agrees_with_the_batch(name, tmp_path, count, people, shared):
+    rng = np.random.default_rng(0)
+    truth, seconds = rng.permutation(count) % people, rng.uniform(15, 60, count)
+    recordings = [*recordings_of(drawn(calibrations()[name], truth, seconds, shared=shared))]
+    for one in recordings:
+        pydiar.link(one, store=tmp_path, only_new=True, jobs=1)
+    archives = pydiar.link(recordings, jobs=1), pydiar.Store(tmp_path).archive()
+    pairs = count_pairs(*([one.speakers[0] for one in archive.values()] for archive in archives))
+    assert min(pairs.precision, pairs.recall) >= 0.95
