@@ -13,6 +13,21 @@ def convolve(frames, weights, bias, stride, dilation, residual, rectify):
     return out + taps[len(taps) // 2] if residual else out
 
 
+def slide(frames, layer):
+    """Over the frequency of time x (bands x channels), which is padded with zeros."""
+    frames = frames.reshape(len(frames), -1, layer.channels)
+    (_, taps, inputs), bands = layer.weights.shape, frames.shape[1]
+    span = inputs // layer.channels
+    padded = np.pad(frames, ((0, 0), ((span - 1) // 2, span // 2), (0, 0)))
+    parts = (
+        padded[:, at * layer.band_stride :][:, :span] for at in range(bands // layer.band_stride)
+    )
+    out = np.stack([convolve(x.reshape(len(x), -1), *layer[:4], False, True) for x in parts], 1)
+    if layer.residual:
+        out += frames[taps // 2 * layer.dilation :: layer.stride][: len(out)]
+    return out.reshape(len(out), -1)
+
+
 def random_layer(rng, outputs, taps, inputs, stride=1, dilation=1, residual=False):
     weights = rng.standard_normal((outputs, taps, inputs)) / np.sqrt(taps * inputs)
     return Layer(weights, rng.standard_normal(outputs), stride, dilation, residual)
@@ -57,20 +72,10 @@ def test_convolution_over_frequency_equals_numpy(seed, rough, error):
     residual = bool(rng.integers(2))
     outputs, band_stride = (channels, 1) if residual else (rng.integers(1, 70), rng.integers(1, 3))
     layer = random_layer(rng, outputs, taps, span * channels, stride, dilation)
-    frames = rng.standard_normal((rng.choice([20, 300]), bands, channels))
-    padded = np.pad(frames, ((0, 0), ((span - 1) // 2, span // 2), (0, 0)))
-    expected = np.stack(
-        [
-            convolve(padded[:, at : at + span].reshape(len(frames), -1), *layer[:4], False, True)
-            for at in np.arange(bands // band_stride) * band_stride
-        ],
-        axis=1,
-    )
-    if residual:
-        expected += frames[taps // 2 * dilation :: stride][: len(expected)]
+    layer = layer._replace(residual=residual, channels=channels, band_stride=band_stride)
+    frames = rng.standard_normal((rng.choice([20, 300]), bands * channels))
     kernel = _core.Convolution(*layer[:4], True, residual, rough, channels, band_stride)
-    found = kernel(frames.reshape(len(frames), -1))
-    np.testing.assert_allclose(found.reshape(expected.shape), expected, atol=error)
+    np.testing.assert_allclose(kernel(frames), slide(frames, layer), atol=error)
 
 
 @pytest.mark.parametrize("level", [0, 1e-6, -1e6])
@@ -88,6 +93,25 @@ def test_rows_are_centred_whatever_the_length(frames):
     for layer in network.layers:
         expected = convolve(expected, *layer[:5], rectify=layer is not network.layers[-1])
     np.testing.assert_allclose(network(audio), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("frames", [3, 3100])
+def test_a_stored_network_that_slides_over_frequency_equals_numpy(frames):
+    rng = np.random.default_rng(frames)
+    *sliding, last = layers = [
+        random_layer(rng, 8, 4, 4, stride=4)._replace(channels=1, band_stride=2),
+        random_layer(rng, 8, 3, 3 * 8, residual=True)._replace(channels=8),
+        random_layer(rng, 5, 3, 3 * 8, stride=2)._replace(channels=8, band_stride=2),
+        random_layer(rng, 3, 1, 3 * 5),
+    ]
+    network = ConvNet.from_arrays(ConvNet(layers, 12).to_arrays(), 12)
+    audio, half = rng.standard_normal((frames, 12)), network.margin // 2
+    expected = np.pad(audio, ((half, half + -frames % STEP), (0, 0)), "symmetric")
+    for layer in sliding:
+        expected = slide(expected, layer)
+    np.testing.assert_allclose(network(audio), convolve(expected, *last[:5], False), atol=0.02)
+    with pytest.raises(ValueError, match="fit together"):
+        ConvNet(layers, 16)
 
 
 def test_arrays_hold_the_network():
