@@ -25,9 +25,9 @@ class Calibration:
     """A collection of so many people is trusted by half on what they all share."""
     prior_returns: float = 2.0
     """The chance that a speaker returns is estimated as if so many more had, and had not."""
-    weights: tuple[float, ...] = (
-        -6.763, 17.395, -1.691, 4.02, 6.264, -2.981, -1.484, 5.995, -8.232, -9.051, -2.458,
-    )  # fmt: skip
+    false_link_cost: float = 2.0
+    """In fitting, against a missed link. New collections are harder than those fitted on."""
+    weights: tuple[float, ...] = (0.0, 20.0, -3.0, -1.0, 4.0, -14.0, -1.0)
     """From the pair features of linking/scoring.py to the logit that they are one person."""
     verification: tuple[float, ...] = (-0.522, 1.158)
     """From that logit, for two clips alone, to the logit from even odds: a bias and a scale."""
@@ -44,14 +44,7 @@ class Calibration:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))
 
 
-NEURAL = Calibration(
-    most_evidence=12.0,
-    half_seconds=15.0,
-    weights=(
-        -12.916, 23.722, -1.352, 10.09, 7.54, -2.74, -1.439, 2.623, -4.197, -4.777, -6.874,
-    ),
-    verification=(0.827, 0.576),
-)  # fmt: skip
+NEURAL = Calibration(most_evidence=12.0, half_seconds=15.0)
 """For any large neural embedder, once its offset is known."""
 
 

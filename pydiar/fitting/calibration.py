@@ -17,7 +17,7 @@ from pydiar._utils.arrays import Floats, Ints, Mask, logistic, sums_by_label
 from pydiar.clustering.tree import Tree
 from pydiar.core.calibration import Calibration
 from pydiar.core.speakers import SpeakerTable
-from pydiar.fitting.logistic import Examples, joined, regression
+from pydiar.fitting.logistic import Examples, examples_of, joined, regression
 from pydiar.linking import calibrated
 from pydiar.linking.scoring import Scorer
 from pydiar.linking.verification import lone_logits
@@ -47,18 +47,25 @@ class Labelled(NamedTuple):
 
 
 def fit_calibration(start: Calibration, collections: Sequence[Labelled]) -> Calibration:
-    """Each round learns from the decisions that the last round's weights lead to."""
-    fitted = start
-    for _ in range(_ROUNDS):
-        examples = joined(decisions(fitted, collections))
-        fitted = replace(fitted, weights=regression(examples, start.weights, _RIDGE))
+    """Each round adds the decisions that the last round's weights lead to."""
+    fitted, met = start, []
+    for number in range(_ROUNDS):
+        met += [_cautious(one, start) for one in decisions(fitted, collections, number)]
+        fitted = replace(fitted, weights=regression(joined(met), start.weights, _RIDGE))
     trials = joined(_trials(fitted, one) for one in collections)
     return replace(fitted, verification=regression(trials, start.verification, _RIDGE))
 
 
-def decisions(calibration: Calibration, collections: Sequence[Labelled]) -> Iterator[Examples]:
+def _cautious(examples: Examples, calibration: Calibration) -> Examples:
+    costs = examples.answers + (1 - examples.answers) * calibration.false_link_cost
+    return examples._replace(answers=examples.answers / costs, weights=examples.weights * costs)
+
+
+def decisions(
+    calibration: Calibration, collections: Sequence[Labelled], seed: int = 0
+) -> Iterator[Examples]:
     """Of linking parts of each collection, at once and as a store that grows."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for whole in (_calibrated(one, calibration) for one in collections):
         for chosen in _parts(whole, rng):
             if not 0 < chosen.sum() <= _MOST_SPEAKERS:
@@ -101,7 +108,8 @@ def _merges(part: Labelled) -> Examples:
     )
     same = _core.merge_products(shares, tree.children)[:, 0] / seconds.prod(axis=1)
     met = (logits > _LEAST_LOGIT) & _with_settled_sides(tree, logits)
-    return Examples(scorer.features(*pairs)[met], same[met], np.sqrt(sizes.prod(axis=1))[met])
+    weights = np.sqrt(sizes.prod(axis=1))
+    return examples_of(scorer.features(*pairs)[met], same[met], weights[met], scorer.prior)
 
 
 def _matches(part: Labelled, rest: Labelled) -> Examples:
@@ -110,7 +118,7 @@ def _matches(part: Labelled, rest: Labelled) -> Examples:
     shares = _shares(part, max(part.people.max(), rest.people.max()) + 1)
     labels = calibrated.link(scorer, speakers, part.cannot_link, jobs=1).labels
     people, theirs = speakers.pooled(labels), sums_by_label(shares, labels)
-    scorer = Scorer.of(calibration, people, len(labels), len(theirs))
+    scorer = replace(Scorer.of(calibration, people, len(labels), len(theirs)), growing=True)
     newcomers = rest.table.centroids()
     found = scorer.nearest(newcomers, [(np.arange(len(theirs)), people)], 1)
     best, logits = found.people[:, 0], found.logits[:, 0]
@@ -119,7 +127,8 @@ def _matches(part: Labelled, rest: Labelled) -> Examples:
         scorer.features(*scorer.pairs(newcomers, people.take(best))),
         logits > _LEAST_LOGIT,
     )
-    return Examples(features[met], same[met], np.sqrt(np.bincount(labels))[best][met])
+    weights = np.sqrt(np.bincount(labels))[best]
+    return examples_of(features[met], same[met], weights[met], scorer.prior)
 
 
 def _shares(part: Labelled, people: int) -> Floats:
@@ -145,7 +154,7 @@ def _trials(calibration: Calibration, whole: Labelled) -> Examples:
     same = (whole.people[one] == whole.people[other])[usable]
     counts = np.bincount(same, minlength=2)
     weights = counts.min() / counts[same.astype(int)]
-    return Examples(np.column_stack([np.ones(len(same)), logits[usable]]), same * 1.0, weights)
+    return examples_of(np.column_stack([np.ones(len(same)), logits[usable]]), same * 1.0, weights)
 
 
 def reliability(calibration: Calibration, collections: Sequence[Labelled]) -> tuple[Floats, Floats]:
@@ -153,4 +162,5 @@ def reliability(calibration: Calibration, collections: Sequence[Labelled]) -> tu
     examples = joined(decisions(calibration, collections))
     if examples is None:
         return np.empty(0), np.empty(0)
-    return logistic(examples.features @ np.array(calibration.weights)), examples.answers
+    logits = examples.features @ np.array(calibration.weights) + examples.offsets
+    return logistic(logits), examples.answers

@@ -13,6 +13,12 @@ class Examples(NamedTuple):
     answers: Floats
     """From 0 to 1."""
     weights: Floats
+    offsets: Floats
+    """The part of each logit that is not fitted."""
+
+
+def examples_of(features: Floats, answers: Floats, weights: Floats, offset: float = 0) -> Examples:
+    return Examples(features, answers, weights, np.full(len(answers), offset))
 
 
 def joined(parts: Iterable[Examples]) -> Examples | None:
@@ -26,17 +32,17 @@ def regression(
     """By Newton's method. `ridge` pulls towards `prior`, so that a few examples change little."""
     if examples is None:
         return tuple(prior)
-    features, answers, weights = examples
+    features, answers, weights, offsets = examples
     start = np.array(prior, float)
 
     def loss(fitted: Floats) -> float:
-        logits = features @ fitted
+        logits = features @ fitted + offsets
         fit = weights @ (np.logaddexp(0, logits) - answers * logits)
         return float(fit + ridge / 2 * np.square(fitted - start).sum())
 
     fitted = start
     for _ in range(30):
-        chances = logistic(features @ fitted)
+        chances = logistic(features @ fitted + offsets)
         slope = features.T @ (weights * (chances - answers)) + ridge * (fitted - start)
         curvature = (features.T * (weights * chances * (1 - chances))) @ features
         step = np.linalg.solve(curvature + ridge * np.eye(len(start)), slope)

@@ -14,7 +14,7 @@ from pydiar.diarization.diarizer import ClusteringDiarizer
 from pydiar.diarization.initial import InitialClusters
 from pydiar.diarization.overlap import overlap_features
 from pydiar.diarization.resegmentation import clusters_of
-from pydiar.fitting.logistic import Examples, joined, regression
+from pydiar.fitting.logistic import Examples, examples_of, joined, regression
 from pydiar.fitting.sets import LabelledSet, Recording, opening
 from pydiar.vad.base import Vad
 
@@ -86,7 +86,7 @@ def _of_merges(labels: Ints, merges: Sequence[Merge], truth: Mask) -> Examples:
         talk[kept] += talk[absorbed]
         sizes[kept] += sizes[absorbed]
     features = np.array([merge.features for merge in merges])
-    return Examples(features, np.array(answers, float), np.array(weights))
+    return examples_of(features, np.array(answers, float), np.array(weights))
 
 
 def _of_overlap(
@@ -97,4 +97,4 @@ def _of_overlap(
     features = overlap_features(speech, clusters_of(speech, leading), leading, logits, windows)
     right = truth[windows][:, who] & (truth[windows].sum(axis=1, keepdims=True) > 1)
     others = np.arange(len(who)) != leading[windows, None]
-    return Examples(features[others], right[others] * 1.0, np.ones(others.sum()))
+    return examples_of(features[others], right[others] * 1.0, np.ones(others.sum()))

@@ -16,7 +16,7 @@ from pydiar.core.calibration import Calibration, pooling_weight
 from pydiar.core.centroids import Centroids
 from pydiar.core.speakers import SpeakerTable
 from pydiar.linking.base import LinkOptions, Links
-from pydiar.linking.scoring import Candidates, Scorer, Voices, crowd_of, needed_logit
+from pydiar.linking.scoring import Candidates, Scorer, Side, crowd_of, needed_logit
 
 _SPEAKERS_TO_ADAPT_TO, _ADAPTATIONS = 2000, 2
 _PEOPLE_COMPARED_EXACTLY = 5000
@@ -139,13 +139,13 @@ def similarity_tree(
     return merge_similar(vectors, weights, floor, cannot_link, unit=True, jobs=jobs)
 
 
-def merge_pairs(scorer: Scorer, speakers: Centroids, tree: Tree) -> tuple[Floats, Voices, Voices]:
+def merge_pairs(scorer: Scorer, speakers: Centroids, tree: Tree) -> tuple[Floats, Side, Side]:
     """The two sides of each merge, as `Scorer.logits` takes them."""
     products, *squares = _core.merge_products(speakers.sums, tree.children).T
     lengths = np.sqrt(np.maximum(squares, 1e-30))
     evidence = tree.sums_below(speakers.evidence)[tree.children.T]
     commonness = tree.sums_below(speakers.sums @ scorer.mean)[tree.children.T] / lengths
-    one, other = map(Voices, evidence, commonness)
+    one, other = map(Side, evidence, commonness)
     return products / lengths.prod(axis=0), one, other
 
 
@@ -171,17 +171,8 @@ def _by_tree(
 
 def _floor(scorer: Scorer, speakers: Centroids, needed: float) -> float:
     """No merge below this mean cosine is probable. Stopping there saves a large run most."""
-    cosines = np.linspace(-1, 1, 201)
-    usual = Voices(
-        np.median(speakers.evidence) * np.ones(1), np.ones(1) * (scorer.mean @ scorer.mean)
-    )
-    probable = scorer.logits(cosines, usual, usual) >= needed
-    centred = scorer.features(cosines, usual, usual)[:, 1]
-    return (
-        0.6 * float(centred[probable].min(initial=1))
-        if centred[probable].min(initial=1) > 0
-        else -1.0
-    )
+    least = scorer.least_cosine(float(np.median(speakers.evidence)), needed)
+    return 0.6 * least if least > 0 else -1.0
 
 
 def _nearest_others(scorer: Scorer, people: Centroids) -> Candidates:

@@ -19,7 +19,6 @@ DEFAULT_THRESHOLD = 0.5
 MOST_PEOPLE = 512
 """Of a collection, to adapt to."""
 
-_USUAL_SPREAD, _PRIOR_PAIRS = 0.13, 30
 _LEAST_EVIDENCE = 0.02
 """Less is a speaker of whom nothing was embedded."""
 _SPARE_CANDIDATES = 4
@@ -30,7 +29,7 @@ _LABELS_SIGMA = 1.0
 _Products = TypeVar("_Products", float, Floats)
 
 
-class Voices(NamedTuple):
+class Side(NamedTuple):
     """What the score needs of each side of a pair, besides their cosine."""
 
     evidence: Floats
@@ -64,9 +63,9 @@ class Scorer:
     """In that mean, from 0 to 1. Of a few people it is mostly their own voices."""
     crowd: float
     """The prior odds that a speaker is someone new, against their being one given person."""
-    spread: float = _USUAL_SPREAD
-    """Of the cosines between its people."""
     bias: float = 0.0
+    growing: bool = False
+    """Whether it adds to a store, whose first links are made on few people and never undone."""
 
     @classmethod
     def of(cls, calibration: Calibration, sample: Centroids, speakers: int, people: int) -> Self:
@@ -75,15 +74,7 @@ class Scorer:
         directions = unit(sample.sums[sample.evidence > _LEAST_EVIDENCE])
         count, crowd = len(directions), crowd_of(calibration, speakers, people)
         mean = directions.sum(axis=0) / max(count, 1)
-        scorer = cls(calibration, mean, count / (count + calibration.prior_people), crowd)
-        if count < 2:
-            return scorer
-        common = directions @ mean
-        cosines = scorer._centred(directions @ directions.T, common[:, None], common)
-        others = cosines[~np.eye(count, dtype=bool)]
-        pairs = len(others) / 2
-        variance = (pairs * others.var() + _PRIOR_PAIRS * _USUAL_SPREAD**2) / (pairs + _PRIOR_PAIRS)
-        return replace(scorer, spread=float(np.sqrt(variance)))
+        return cls(calibration, mean, count / (count + calibration.prior_people), crowd)
 
     def with_labels(self, logits: Floats, same: Floats) -> Self:
         """With the bias that best explains pairs whose answer the user gave."""
@@ -94,33 +85,42 @@ class Scorer:
             bias += np.clip(slope / ((chances * (1 - chances)).sum() + _LABELS_SIGMA**-2), -1, 1)
         return replace(self, bias=self.bias + float(bias))
 
-    def features(self, cosines: Floats, one: Voices, other: Voices) -> Floats:
+    @property
+    def prior(self) -> float:
+        """The logit of a pair before its voices are compared. Its weight is 1, so that adapting is stable."""
+        return self.bias - float(np.log(self.crowd))
+
+    def features(self, cosines: Floats, one: Side, other: Side) -> Floats:
         """Of each pair, on a last axis."""
         less, more = (pick(one.evidence, other.evidence) for pick in (np.minimum, np.maximum))
         shared = self.trust**2 * max(self._own(float(self.mean @ self.mean)), 0)
         features = (
             1,
-            self._centred(cosines, one.commonness, other.commonness),
-            np.log(self.crowd),
-            fidelity(less),
-            fidelity(more),
+            self._centred(cosines, one.commonness, other.commonness) * fidelity(less),
             np.log(less + 0.3),
             np.log(more + 0.3),
             self.trust,
             shared,
-            self.spread - _USUAL_SPREAD,
-            self._own(cosines),
+            self.growing * (1 - self.trust),
         )
         return np.stack(np.broadcast_arrays(*features), axis=-1)
 
-    def logits(self, cosines: Floats, one: Voices, other: Voices) -> Floats:
-        logits = self.features(cosines, one, other) @ np.array(self.calibration.weights) + self.bias
+    def logits(self, cosines: Floats, one: Side, other: Side) -> Floats:
+        logits = self.features(cosines, one, other) @ np.array(self.calibration.weights)
+        logits += self.prior
         return np.where(np.minimum(one.evidence, other.evidence) > _LEAST_EVIDENCE, logits, -np.inf)
 
-    def pairs(self, one: Centroids, other: Centroids) -> tuple[Floats, Voices, Voices]:
+    def least_cosine(self, evidence: float, needed: float) -> float:
+        """Centred, for two voices with that evidence each to reach the `needed` logit."""
+        cosines = np.linspace(-1, 1, 201)
+        usual = Side(np.array([evidence]), np.array([self.mean @ self.mean]))
+        centred = self._centred(cosines, usual.commonness, usual.commonness)
+        return float(centred[self.logits(cosines, usual, usual) >= needed].min(initial=1))
+
+    def pairs(self, one: Centroids, other: Centroids) -> tuple[Floats, Side, Side]:
         """The arguments of `logits` for the first of each, the second of each, and so on."""
         a, b = unit(one.sums), unit(other.sums)
-        sides = Voices(one.evidence, a @ self.mean), Voices(other.evidence, b @ self.mean)
+        sides = Side(one.evidence, a @ self.mean), Side(other.evidence, b @ self.mean)
         return np.vecdot(a, b), *sides
 
     def nearest(
@@ -128,7 +128,7 @@ class Scorer:
     ) -> Candidates:
         """Among people who come in parts, each with their ids. Cosines make a shortlist."""
         directions = unit(queries.sums)
-        own = Voices(queries.evidence[:, None], (directions @ self.mean)[:, None])
+        own = Side(queries.evidence[:, None], (directions @ self.mean)[:, None])
         centred = directions - self.trust * self.mean
         ids = np.zeros((len(directions), count), np.int64)
         logits = np.full(ids.shape, -np.inf)
@@ -145,8 +145,8 @@ class Scorer:
                 ranks -= np.outer(centred[some] @ self.mean, self.trust * scales)
                 best = np.argpartition(ranks, -most, axis=1)[:, -most:]
                 cosines = np.vecdot(directions[some, None], part.sums[best]) / lengths[best]
-                mine = Voices(own.evidence[some], own.commonness[some])
-                found = self.logits(cosines, mine, Voices(part.evidence[best], common[best]))
+                mine = Side(own.evidence[some], own.commonness[some])
+                found = self.logits(cosines, mine, Side(part.evidence[best], common[best]))
                 both = np.hstack([ids[some], numbers[best]]), np.hstack([logits[some], found])
                 order = np.argsort(-both[1], axis=1, kind="stable")[:, :count]
                 ids[some], logits[some] = (np.take_along_axis(one, order, 1) for one in both)

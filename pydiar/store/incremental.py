@@ -80,6 +80,7 @@ def _join(db: Connection, options: LinkOptions, apart: Ints, speakers: Centroids
         scorer = replace(
             calibrated.adapted(scorer.calibration, speakers, apart, known), bias=scorer.bias
         )
+    scorer = replace(scorer, growing=True)
     labels, among = calibrated.link(scorer, speakers, apart, options.threshold, options.jobs)
     groups = speakers.pooled(labels)
     candidates = scoring.likeliest(db, scorer, groups, _CANDIDATES)
