@@ -66,12 +66,14 @@ def fit(sets: list[Path], start: Path, output: Path, *options: str) -> None:
 def main() -> None:
     args = arguments()
     stages = Stages(args.work, args.voices, args.noise, args.music, args.rooms, args.size)
-    unfitted, fitted = args.work / "unfitted.npz", args.work / "fast.npz"
-    Model(stages.vad(), stages.embedder(), stages.jfa(), CONFIGS).save(unfitted)
+    model, (network, cohort) = args.work / "unfitted.npz", stages.embedder()
+    Model(stages.vad(), network, stages.jfa(), CONFIGS, cohort).save(model)
     del stages  # It holds all the voices.
-    fit(args.fit, unfitted, fitted if args.embedder else args.output)
+    fit(args.fit, model, model := args.work / "fast.npz", "--thresholds", "none")
     if args.embedder:
-        fit(args.fit, fitted, args.output, "--embedder", args.embedder)
+        neural = "--embedder", args.embedder, "--thresholds", "none"
+        fit(args.fit, model, model := args.work / "neural.npz", *neural)
+    fit(args.fit, model, args.output, "--preset", "paper", "--thresholds", "none")
 
 
 if __name__ == "__main__":

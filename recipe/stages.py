@@ -34,7 +34,9 @@ class Stages:
     size: float
     """1 for the shipped model. It scales the material and the steps."""
 
-    def embedder(self) -> ConvNet:
+    def embedder(self) -> tuple[ConvNet, Floats]:
+        """With its cohort."""
+
         def trained() -> Mapping[str, Any]:
             count = self._sized(6000)
             made = material.backgrounds(self._noises, count, np.random.default_rng(2))
@@ -42,7 +44,8 @@ class Stages:
             return embedder.train(*self._sessions, behind, self._sized(16_000)).to_arrays()
 
         wide = ConvNet.from_arrays(self._kept("embedder", trained))
-        return embedder.projected(wide, *self._sessions)
+        network = embedder.projected(wide, *self._sessions)
+        return network, embedder.cohort(network, *self._sessions)
 
     def vad(self) -> ConvNet:
         def trained() -> Mapping[str, Any]:

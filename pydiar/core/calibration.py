@@ -25,9 +25,11 @@ class Calibration:
     """A collection of so many people is trusted by half on what they all share."""
     prior_returns: float = 2.0
     """The chance that a speaker returns is estimated as if so many more had, and had not."""
+    least_returns: float = 0.1
+    """For each person. Or after many strangers, nobody would be recognised any more."""
     false_link_cost: float = 2.0
     """In fitting, against a missed link. New collections are harder than those fitted on."""
-    weights: tuple[float, ...] = (0.0, 20.0, -3.0, -1.0, 4.0, -14.0, -1.0)
+    weights: tuple[float, ...] = (0.3, 26.0, -3.3, -1.0, 4.0, -14.0, -1.0)
     """From the pair features of linking/scoring.py to the logit that they are one person."""
     verification: tuple[float, ...] = (-0.522, 1.158)
     """From that logit, for two clips alone, to the logit from even odds: a bias and a scale."""
@@ -35,7 +37,7 @@ class Calibration:
     @property
     def is_possible(self) -> bool:
         sizes = self.most_evidence, self.half_seconds, self.prior_people, self.prior_returns
-        return all(size > 1e-9 for size in sizes) and -1 < self.offset < 1
+        return min(*sizes, self.least_returns, self.false_link_cost) > 1e-9 and -1 < self.offset < 1
 
     def with_offset(self, offset: float) -> "Calibration":
         return replace(self, offset=min(max(offset, 0.0), 1 - 1e-4))

@@ -55,6 +55,8 @@ class EmbeddingConfig:
     floor_nats: float = 100.0
     """Below that mean. What lies lower depends on noise suppression more than on the speaker."""
     input_offset: float = 0.0
+    cohort_sharpness: float = 14.0
+    """From the cosine with each of the model's cohort to the logit of its share."""
     chunks_per_speaker: int = 9
     """Of 2 s each, for an ONNX embedder."""
 

@@ -12,6 +12,7 @@ from pydiar.core.job import Job
 from pydiar.core.speakers import JfaStats, SpeakerTable
 from pydiar.core.timeline import FRAME_RATE, WINDOW
 from pydiar.embedding.base import space_id
+from pydiar.embedding.cohort import normalised
 from pydiar.embedding.windows import WindowEmbeddings, embed_windows
 from pydiar.features.base import Features
 from pydiar.models.model import Model
@@ -40,7 +41,7 @@ class BuiltinEmbedder:
             for speaker, own in enumerate(frames):
                 embeddings[speaker], embedded = windows.of_frames(own)
                 seconds[speaker] *= embedded  # The diarizer embeds no repeated audio.
-        embeddings = unit(embeddings)
+        embeddings = normalised(embeddings, self.model.cohort, self.config.embedding)
         jfa = self._jfa(features, frames, job.threads) if share or job.keep_jfa else None
         if jfa and share:
             embeddings = np.hstack(

@@ -23,7 +23,7 @@ from pydiar.linking.scoring import Scorer
 from pydiar.linking.verification import lone_logits
 
 _ROUNDS = 3
-_LEAST_LOGIT = -4.0
+_LEAST_LOGIT = -5.0
 """Less likely pairs decide nothing."""
 _RIDGE = 0.05
 _MOST_SPEAKERS = 600

@@ -1,7 +1,7 @@
 """The probability that two voices are one person's. Every link, match and suggestion uses it.
 
 A logistic model weighs their cosine, after what the collection's people share is taken off, with
-how much speech is behind each, how alike those people are, and how often anyone returns.
+how much speech is behind each, how much those people share, and how often anyone returns.
 """
 
 from collections.abc import Iterable
@@ -19,6 +19,8 @@ DEFAULT_THRESHOLD = 0.5
 MOST_PEOPLE = 512
 """Of a collection, to adapt to."""
 
+_BEND = 0.7
+"""A cosine near 1 proves more than a line would say, as it must among a million people."""
 _LEAST_EVIDENCE = 0.02
 """Less is a speaker of whom nothing was embedded."""
 _SPARE_CANDIDATES = 4
@@ -94,9 +96,10 @@ class Scorer:
         """Of each pair, on a last axis."""
         less, more = (pick(one.evidence, other.evidence) for pick in (np.minimum, np.maximum))
         shared = self.trust**2 * max(self._own(float(self.mean @ self.mean)), 0)
+        centred = self._centred(cosines, one.commonness, other.commonness)
         features = (
             1,
-            self._centred(cosines, one.commonness, other.commonness) * fidelity(less),
+            np.arctanh(_BEND * centred) * fidelity(less),
             np.log(less + 0.3),
             np.log(more + 0.3),
             self.trust,
@@ -173,4 +176,4 @@ class Scorer:
 def crowd_of(calibration: Calibration, speakers: int, people: int) -> float:
     """About the concentration of a Chinese restaurant process that seats them so."""
     new, returning = (count + calibration.prior_returns for count in (people, speakers - people))
-    return float(new / np.log1p(max(returning, 1) / new))
+    return float(new / np.log1p(max(returning / new, calibration.least_returns)))

@@ -102,7 +102,7 @@ function draw() {
   const present = new Set([...named, ...[...titled].flatMap(({ lanes }) => lanes.map(([id]) => id))]);
   const shown = [...people.values()].filter(({ id }) => present.has(id));
   const concerned = (side) => (side.person ? named.has(side.person) : matches(side.cluster));
-  list("review", data.review.filter(({ sides }) => sides.some(concerned)), reviewCard, 4);
+  list("review", data.doubts.filter(({ sides }) => sides.some(concerned)), reviewCard, 4);
   list("people", shown, personCard, 24);
   list("appearances", shown, appearanceRow, 24);
   list("recordings", data.recordings.filter((one) => titled.has(one) || one.lanes.some(([id]) => named.has(id))), recordingCard, 24);

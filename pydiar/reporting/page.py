@@ -144,7 +144,7 @@ def _contents(
     return {
         "summary": ", ".join(counts),
         "steps": _STEPS,
-        "review": [question(item) for item in questions],
+        "doubts": [question(item) for item in questions],
         "people": people,
         "recordings": [_timeline(one, clusters[number]) for number, one in recordings.items()],
     }, speakers
@@ -165,7 +165,7 @@ def _timeline(one: Diarization, clusters: Sequence[records.Cluster]) -> dict[str
 
 def _wanted_clips(data: dict[str, Any], speakers: dict[int, _Speaker], most: int) -> list[_Speaker]:
     """Those of the questions, then one of each person, then a second of each, and so on."""
-    under_review = (side["clips"] for item in data["review"] for side in item["sides"])
+    under_review = (side["clips"] for item in data["doubts"] for side in item["sides"])
     in_rounds = zip_longest(*(person["clips"] for person in data["people"]))
     ids = dict.fromkeys(filter(None, chain(*under_review, *in_rounds)))
     return [speakers[cluster] for cluster in islice(ids, most)]

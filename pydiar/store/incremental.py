@@ -89,12 +89,25 @@ def _join(db: Connection, options: LinkOptions, apart: Ints, speakers: Centroids
     people = np.array([matched.get(group) or identities.new_person(db) for group in numbers])
 
     centroids.add(db, people, groups)
+    _rescore_lone(db, people, matched, candidates)
     linked = logistic(
         calibrated.own_logits(scorer, speakers, centroids.of_people(db, people).take(labels))
     )
     unlike = np.minimum(among, logistic(-candidates.logits[labels, 0]))
     alone = (np.bincount(labels) == 1) & [group not in matched for group in numbers]
     return Links(people[labels], np.where(alone[labels], unlike, linked))
+
+
+def _rescore_lone(
+    db: Connection, people: Ints, matched: dict[int, int], candidates: Candidates
+) -> None:
+    """The confidence of a cluster that was alone was that it is nobody else. Now it has a link."""
+    chances = logistic(np.where(candidates.people == people[:, None], candidates.logits, -np.inf))
+    db.executemany(
+        "UPDATE clusters SET confidence = ?1 WHERE person = ?2 AND NOT pinned"
+        " AND (SELECT count(*) FROM clusters WHERE person = ?2) = 1",
+        [(float(chances[group].max()), person) for group, person in matched.items()],
+    )
 
 
 def _match(candidates: Candidates, needed: float, apart: Ints) -> dict[int, int]:
