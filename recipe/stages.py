@@ -49,13 +49,13 @@ class Stages:
 
     def vad(self) -> ConvNet:
         def trained() -> Mapping[str, Any]:
-            count, frames = self._sized(12_000), material.CONVERSATION // HOP
+            count, frames = self._sized(10_000), material.CONVERSATION // HOP
             fbank = np.empty((count, frames, BANDS), np.float16)
             talking, rng = np.empty((count, frames), np.uint8), np.random.default_rng(3)
             talkers = self._lasting(10)
             for index in range(count):
                 fbank[index], talking[index] = material.conversation(talkers, self._noises, rng)
-            return vad.train(fbank, talking, self._sized(16_000)).to_arrays()
+            return vad.train(fbank, talking, self._sized(9000)).to_arrays()
 
         return ConvNet.from_arrays(self._kept("vad", trained))
 
