@@ -8,7 +8,7 @@ from pydiar.cli import main as pydiar
 from pydiar.errors import PydiarError
 from pydiar.fitting.sets import files_of
 from pydiar.io.output import check_output
-from pydiar.models.model import FORMAT1_CONFIGS, Model
+from pydiar.models.model import FORMAT1_CONFIGS, Model, load_model
 from pydiar.pipelines.presets import settle
 from recipe import embedder
 from recipe.stages import Stages
@@ -59,8 +59,21 @@ def arguments() -> argparse.Namespace:
 
 
 def fit(sets: list[Path], start: Path, output: Path, *options: str) -> None:
-    words = "fit", "--model", start, "-o", output, *options, "--", *sets
+    """Searched thresholds would follow the simulated sets, which are the larger."""
+    words = "fit", "--model", start, "-o", output, "--thresholds", "none", *options, "--", *sets
     pydiar([*map(str, words)], "pydiar", standalone_mode=False)
+
+
+def shared(model: Model) -> Model:
+    """The other presets take what `fast` has learned of the built-in embeddings."""
+    fast, neural, paper = (model.configs[preset] for preset in ("fast", "neural", "paper"))
+    merging = replace(neural.clustering, merge_weights=fast.clustering.merge_weights)
+    linking = replace(paper.linking, calibration=fast.linking.calibration)
+    others = {
+        "neural": replace(neural, clustering=merging),
+        "paper": replace(paper, linking=linking),
+    }
+    return replace(model, configs={"fast": fast, **others})
 
 
 def main() -> None:
@@ -69,11 +82,10 @@ def main() -> None:
     model, (network, cohort) = args.work / "unfitted.npz", stages.embedder()
     Model(stages.vad(), network, stages.jfa(), CONFIGS, cohort).save(model)
     del stages  # It holds all the voices.
-    fit(args.fit, model, model := args.work / "fast.npz", "--thresholds", "none")
+    fit(args.fit, model, model := args.work / "fast.npz")
+    shared(load_model(model)).save(model if args.embedder else args.output)
     if args.embedder:
-        neural = "--embedder", args.embedder, "--thresholds", "none"
-        fit(args.fit, model, model := args.work / "neural.npz", *neural)
-    fit(args.fit, model, args.output, "--preset", "paper", "--thresholds", "none")
+        fit(args.fit, model, args.output, "--embedder", args.embedder)
 
 
 if __name__ == "__main__":

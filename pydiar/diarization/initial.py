@@ -1,11 +1,13 @@
 """Cuts a recording into more clusters than it has speakers."""
 
+from collections.abc import Callable
+from functools import partial
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, Mask, edges, quantile, run_means
+from pydiar._utils.arrays import Floats, Ints, Mask, edges, quantile, run_means, unit
 from pydiar.clustering.hierarchy import linkage
 from pydiar.clustering.tree import Tree, cut
 from pydiar.core.config import Config
@@ -13,6 +15,7 @@ from pydiar.core.job import Job
 from pydiar.core.timeline import FRAME_RATE, STEP, WINDOW
 from pydiar.diarization.resegmentation import Speech, resegment
 from pydiar.diarization.whitening import whitened
+from pydiar.embedding.cohort import normalised
 from pydiar.embedding.windows import embed_windows, mean_fbank
 from pydiar.features.base import Features
 from pydiar.features.fbank import BANDS
@@ -42,6 +45,8 @@ class InitialClusters(NamedTuple):
     """Of each of those windows."""
     bounds: tuple[int, int]
     """The least and the most speakers."""
+    directions: Callable[[Floats], Floats] = unit
+    """From sums of those embeddings to the unit vectors that are compared."""
 
 
 def initial_clusters(
@@ -68,8 +73,9 @@ def initial_clusters(
     vectors, whitening = whitened(spectra, embedded.vectors, clear, background, config.clustering)
     spoken = Speech(vectors, embedded.weights, np.diff(windows, prepend=-2) > 1)
     labels, share = initial_labels(spoken, config, bounds[0], threads), whitening.network_share
+    directions = partial(normalised, cohort=model.cohort, config=config.embedding)
     return InitialClusters(
-        windows, spoken, logits[windows, 1], labels, share, embedded.vectors, bounds
+        windows, spoken, logits[windows, 1], labels, share, embedded.vectors, bounds, directions
     )
 
 

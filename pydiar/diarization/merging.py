@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, Ints, unit
+from pydiar._utils.arrays import Floats, Ints
 from pydiar.clustering.greedy import Merge, best_pair, greedy_merges
 from pydiar.core.config import ClusteringConfig
 from pydiar.core.job import Job
@@ -43,7 +43,8 @@ class Groups:
         labels, speech = initial.labels, initial.speech
         sums, sizes = clusters_of(speech, labels)
         embeddings = clusters_of(speech._replace(vectors=initial.embeddings), labels).sums
-        parts = sums[:, :SPECTRUM], sums[:, SPECTRUM:], unit(embeddings) * np.sqrt(sizes)[:, None]
+        embeddings = initial.directions(embeddings) * np.sqrt(sizes)[:, None]
+        parts = sums[:, :SPECTRUM], sums[:, SPECTRUM:], embeddings
         changes = np.zeros((2, len(sizes), len(sizes)))
         np.add.at(changes, (speech.after_pause[1:].astype(int), labels[:-1], labels[1:]), 1)
         # Each of these adds up when two groups join: three inner products, and two counts.

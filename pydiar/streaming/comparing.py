@@ -1,5 +1,6 @@
 """Each preset's merge model and embedder, applied to the windows in a stream's memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +29,8 @@ _OWN_SHARE = 0.8
 class Comparer:
     config: ClusteringConfig
     embedder: Embedder
+    directions: Callable[[Floats], Floats]
+    """As in `InitialClusters`."""
 
     def merged(self, initial: InitialClusters, windows: Windows) -> Ints:
         """A label for each window, once the clusters of one speaker are merged."""
@@ -56,8 +59,13 @@ class Comparer:
 class NeuralComparer(Comparer):
     """The ONNX embedder is slow, so it is asked only where the built-in model is uncertain."""
 
-    def __init__(self, config: ClusteringConfig, embedder: ChunkEmbedder) -> None:
-        super().__init__(config, embedder)
+    def __init__(
+        self,
+        config: ClusteringConfig,
+        embedder: ChunkEmbedder,
+        directions: Callable[[Floats], Floats],
+    ) -> None:
+        super().__init__(config, embedder, directions)
         self._model = embedder.model
         self._vectors: dict[bytes, Floats] = {}
         self._chunks: list[Ints] = []

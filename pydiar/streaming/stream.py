@@ -1,6 +1,7 @@
 """`Stream`."""
 
 from collections.abc import Iterator
+from functools import partial
 from numbers import Real
 from typing import Any, Unpack
 
@@ -19,6 +20,7 @@ from pydiar.core.timeline import (
     to_turns,
 )
 from pydiar.embedding.chunks import ChunkEmbedder
+from pydiar.embedding.cohort import normalised
 from pydiar.errors import InputError
 from pydiar.io.files import PathLike
 from pydiar.io.folders import safe_id
@@ -92,9 +94,10 @@ class Stream:
 
         extractor, embedder = pipeline.frontend.extractor, pipeline.embedder
         neural = extractor if isinstance(extractor, NeuralExtractor) else None
-        comparer = Comparer(config.clustering, embedder)
+        directions = partial(normalised, cohort=model.cohort, config=config.embedding)
+        comparer = Comparer(config.clustering, embedder, directions)
         if isinstance(embedder, ChunkEmbedder):
-            comparer = NeuralComparer(config.clustering, embedder)
+            comparer = NeuralComparer(config.clustering, embedder, directions)
         with_mfcc = bool(known and config.embedding.jfa_share and not neural)
         self._frontend = LiveFrontend(model, config, neural, with_mfcc)
         most = chosen.speakers[1] if chosen.speakers else MOST_SPEAKERS

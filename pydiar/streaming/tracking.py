@@ -194,6 +194,7 @@ class Tracker:
             self._whitening.network_share,
             windows["embedding"],
             (1, self._most),
+            self._comparer.directions,
         )
 
     def _distinct(self, labels: Ints, clusters: Ints, below: float) -> Ints:
