@@ -29,9 +29,11 @@ class Calibration:
     """For each person. Or after many strangers, nobody would be recognised any more."""
     false_link_cost: float = 2.0
     """In fitting, against a missed link. New collections are harder than those fitted on."""
-    weights: tuple[float, ...] = (0.3, 26.0, -3.3, -1.0, 4.0, -14.0, -1.0)
+    weights: tuple[float, ...] = (
+        -0.45, 25.143, -2.775, -1.026, 3.446, -6.334, -1.634,
+    )  # fmt: skip
     """From the pair features of linking/scoring.py to the logit that they are one person."""
-    verification: tuple[float, ...] = (-0.522, 1.158)
+    verification: tuple[float, ...] = (0.271, 1.155)
     """From that logit, for two clips alone, to the logit from even odds: a bias and a scale."""
 
     @property
@@ -46,7 +48,12 @@ class Calibration:
         return np.asarray(self.most_evidence * (seconds + 1e-3) / (seconds + self.half_seconds))
 
 
-NEURAL = Calibration(most_evidence=12.0, half_seconds=15.0)
+NEURAL = Calibration(
+    most_evidence=12.0,
+    half_seconds=15.0,
+    weights=(1.553, 24.685, -2.107, -0.846, -0.747, -38.06, -1.878),
+    verification=(0.307, 0.678),
+)
 """For any large neural embedder, once its offset is known."""
 
 

@@ -86,8 +86,8 @@ class ClusteringConfig:
     mean_noise: float = 1.5
     """Of a cluster's mean, against that of independent windows."""
     merge_weights: tuple[float, ...] = (
-        7.318, -3.369, 0.178, 0.336, -1.815, 1.578, -0.858, -0.1, -1.524, 16.143, 16.57, 1.631,
-        0.197, 4.965, -0.135, -1.141, -0.515,
+        10.873, -5.801, -0.488, 0.018, -1.603, 1.759, -0.836, -0.241, -0.621, 16.078, 18.79, 2.187,
+        3.598, 5.485, -0.153, -1.105, -1.275,
     )  # fmt: skip
     """From two clusters' pair features to the logit that they are one speaker."""
     merge_logit: float = 0.2

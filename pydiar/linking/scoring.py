@@ -89,7 +89,7 @@ class Scorer:
 
     @property
     def prior(self) -> float:
-        """The logit of a pair before its voices are compared. Its weight is 1, so that adapting is stable."""
+        """The logit of any pair. It has no fitted weight, which would make adapting run away."""
         return self.bias - float(np.log(self.crowd))
 
     def features(self, cosines: Floats, one: Side, other: Side) -> Floats:
