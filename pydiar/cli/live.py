@@ -51,6 +51,7 @@ if TYPE_CHECKING:
 @_options.embedding
 def command(
     where: str,
+    latency: float,
     as_json: bool,
     recording: str | None,
     add: bool,
@@ -71,6 +72,7 @@ def command(
     from pydiar.errors import InputError
     from pydiar.io.exports import check_export
     from pydiar.io.folders import safe_id
+    from pydiar.store import database
     from pydiar.streaming.sources import Source
     from pydiar.streaming.stream import Stream
 
@@ -84,16 +86,18 @@ def command(
         inputs = [Path(one) for one in (source.path, options["model"]) if one]
         check_export(offline, None, [recording], inputs)
     options = {name: value for name, value in options.items() if value is not None}
-    options |= {"keep_audio": bool(add or offline)}
     if speakers is not None:
         options["speakers"] = 1, speakers
+    own: dict[str, Any] = options | {"latency": latency, "keep_audio": bool(add or offline)}
+    if add and not database.exists(Path(options["store"]).expanduser()):
+        del own["store"]  # This recording will be its first.
 
-    stream, failure, started = Stream(**options), None, False  # Refuses bad options at once.
+    stream, failure, started = Stream(**own), None, False  # Refuses bad options at once.
     with _stopping() as stop, blas_threads(1):
         try:
             for samples, own_rate in source.blocks(stop):
                 if not started:
-                    stream, started = Stream(own_rate, **options), True
+                    stream, started = Stream(own_rate, **own), True
                 _print(stream.feed(samples), stream, recording, as_json)
         except InputError as error:
             failure = error
@@ -151,8 +155,7 @@ def _keep(
     result = stream.diarization(recording)
     try:
         if add:
-            own = {name: options[name] for name in options.keys() - {"latency", "keep_audio"}}
-            for result in link(result, only_new=True, **own).values():  # noqa: B020
+            for result in link(result, only_new=True, **options).values():  # noqa: B020
                 click.echo(f"Added {result.recording} to the store.", err=True)
     finally:
         if offline:

@@ -1,7 +1,7 @@
 """Recognises a stream's speakers among the people of a store."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from pydiar._utils.arrays import Ints, logistic
 from pydiar.core.live_config import LiveConfig
 from pydiar.core.speakers import SpeakerTable
 from pydiar.linking.scoring import needed_logit
+from pydiar.pipelines.options import MOST_SPEAKERS
 from pydiar.pipelines.pipeline import Pipeline
 from pydiar.store import centroids, identities, scoring, settings
 from pydiar.store.database import reading
@@ -52,7 +53,7 @@ class KnownPeople:
             self.exist = centroids.exist(db)
             if not self.exist:
                 return
-            self._scorer = scoring.scorer(db)
+            self._scorer = replace(scoring.scorer(db), growing=True)  # as when one is added
             self._people = list(centroids.everyone(db, len(self._scorer.mean)))
             self._names = dict(db.execute("SELECT id, name FROM people WHERE name NOT NULL"))
 
@@ -79,8 +80,9 @@ class Labeller:
         labels = {}
         for number, windows in Counter(tracks.T[tracks.T >= 0].tolist()).items():
             if number not in self._speakers:
-                remembered = tracker.remembered()
-                self._speakers = {k: v for k, v in self._speakers.items() if k in remembered}
+                if len(self._speakers) >= MOST_SPEAKERS:
+                    remembered = tracker.remembered()
+                    self._speakers = {k: v for k, v in self._speakers.items() if k in remembered}
                 self._speakers[number] = _Speaker(f"S{next(self._numbers)}")
             speaker = self._speakers[number]
             speaker.windows += windows

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from queue import Empty, Full, Queue
 from threading import Event, Thread
@@ -60,16 +60,11 @@ class Source:
 
     def blocks(self, stop: Event) -> Iterator[Block]:
         """All with the first one's rate and channels, until the source ends or `stop` is set."""
-        blocks: Iterator[Block]
-        if not (self.format or self.rate or self._is_address or self._is_arriving()):
-            audio = open_audio(self.where)
-            blocks = (Block(samples, audio.own_rate) for samples in audio.blocks(audio.own_rate))
-        else:
-            blocks = _read_ahead(self._alike, stop)
-        for block in blocks:
-            yield block
-            if stop.is_set():
-                return
+        if self.format or self.rate or self._is_address or self._is_arriving():
+            return _read_ahead(self._alike, stop)
+        audio = open_audio(self.where)
+        blocks = (Block(samples, audio.own_rate) for samples in audio.blocks(audio.own_rate))
+        return takewhile(lambda _: not stop.is_set(), blocks)
 
     def _is_arriving(self) -> bool:
         if (path := self.path) is None or not path.is_file():
@@ -161,13 +156,15 @@ def _read_ahead(blocks: Callable[[], Iterator[Block]], stop: Event) -> Iterator[
         except Exception as error:
             put(error)
 
+    def received() -> Iterator[Block | Exception | None]:
+        while not stop.is_set():
+            with suppress(Empty):
+                yield queue.get(timeout=_NAP_SECONDS)
+        yield from (queue.get() for _ in range(queue.qsize()))  # What has arrived is not lost.
+
     Thread(target=read, daemon=True).start()
     try:
-        while not stop.is_set():
-            try:
-                item = queue.get(timeout=_NAP_SECONDS)
-            except Empty:
-                continue
+        for item in received():
             if isinstance(item, Exception):
                 raise item
             if item is None:

@@ -1,5 +1,6 @@
 """`Stream`."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from numbers import Real
@@ -28,7 +29,7 @@ from pydiar.io.limits import check_format
 from pydiar.io.samples import mixed
 from pydiar.models.model import load_model
 from pydiar.pipelines.neural import NeuralExtractor
-from pydiar.pipelines.options import MOST_SPEAKERS, Options
+from pydiar.pipelines.options import Options
 from pydiar.pipelines.pipeline import Task
 from pydiar.pipelines.presets import build, settle
 from pydiar.results.types import Diarization
@@ -41,7 +42,7 @@ from pydiar.streaming.tracking import Tracker
 
 LEAST_LATENCY, MOST_LATENCY = 0.5, 60.0
 _WINDOW_SECONDS = WINDOW / FRAME_RATE
-_UPDATES_A_LATENCY = 3
+_UPDATES_A_LATENCY = 2
 """Each update works on all that is not final, so the cost hardly depends on a long latency."""
 
 
@@ -100,7 +101,7 @@ class Stream:
             comparer = NeuralComparer(config.clustering, embedder, directions)
         with_mfcc = bool(known and config.embedding.jfa_share and not neural)
         self._frontend = LiveFrontend(model, config, neural, with_mfcc)
-        most = chosen.speakers[1] if chosen.speakers else MOST_SPEAKERS
+        most = chosen.speakers[1] if chosen.speakers else sys.maxsize
         self._tracker = Tracker(config, comparer, self._frontend.type, most)
         self._labeller = Labeller(known if known and known.exist else None, comparer)
         self._pipeline, self._rate, self._latency = pipeline, float(rate), float(latency)
@@ -110,7 +111,7 @@ class Stream:
 
             self._resampler = soxr.ResampleStream(self._rate, SAMPLE_RATE, 1)
         self._kept = KeptAudio(self._rate) if keep_audio else None
-        self._stride = round(self._latency / _UPDATES_A_LATENCY / _WINDOW_SECONDS)
+        self._stride = int(self._latency / _UPDATES_A_LATENCY / _WINDOW_SECONDS)
         self._final = self._taken = self._fed = self._channels = 0
         self._held: list[Floats] = []
         self._closed, self._blas = False, blas_libraries()

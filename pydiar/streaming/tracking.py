@@ -6,7 +6,6 @@ which mends mistakes for the future, and its clusters take over the speakers who
 """
 
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -31,7 +30,7 @@ _SHORTEST, _LONGEST = 4, 64
 
 
 class Tracker:
-    """Speakers are numbers that are never used again."""
+    """Speakers are numbers, of which none is used again before `most` are taken."""
 
     def __init__(
         self, config: Config, comparer: Comparer, kind: np.dtype[np.void], most: int
@@ -44,8 +43,8 @@ class Tracker:
         self.windows: Windows = self._buffer
         """The memory, and then the speech that is not final."""
         self._final = 0
-        self._numbers = count()
-        self.speakers: Ints = np.array([next(self._numbers)])
+        self._issued = 1
+        self.speakers: Ints = np.zeros(1, int)
         """Of each label."""
         self._whitening: Whitening | None = None
         self._until_reclustering = 0.0
@@ -130,7 +129,7 @@ class Tracker:
         if np.bincount(trial).all() and len(
             self._distinct(trial, np.array([new]), live.new_speaker_logit)
         ):
-            self._relabel(trial, np.append(self.speakers, next(self._numbers)))
+            self._relabel(trial, np.append(self.speakers, self._new_speaker(self.speakers)))
             self._assign(np.empty(0, int))
 
     def _is_countable(self) -> bool:
@@ -181,7 +180,15 @@ class Tracker:
         speakers = np.full(labels.max() + 1, -1)
         clusters, chosen = _matched(labels, given, windows["weight"])
         speakers[clusters] = known[chosen]
-        return np.array([one if one >= 0 else next(self._numbers) for one in speakers])
+        for cluster in np.flatnonzero(speakers < 0):
+            speakers[cluster] = self._new_speaker(speakers)
+        return speakers
+
+    def _new_speaker(self, present: Ints) -> int:
+        if self._issued == self._most:
+            return int(np.setdiff1d(np.arange(self._most), present)[0])
+        self._issued += 1
+        return self._issued - 1
 
     def _initial(self, labels: Ints) -> InitialClusters:
         assert self._whitening

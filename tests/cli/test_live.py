@@ -142,3 +142,10 @@ def test_names_events_and_adding_to_the_store(tmp_path):
 def test_what_cannot_work_is_refused(arguments, data, message):
     result = live(*arguments, input=data)
     assert result.exit_code and message in result.stderr and not result.stdout
+
+
+def test_adding_makes_a_store_and_two_streams_of_one_id_are_both_kept(pcm, tmp_path):
+    for samples in pcm[:100_000], pcm[100_000:]:
+        result = live("-", "--store", tmp_path / "new", "--add", input=wav(samples))
+        assert result.exit_code == 0 and "Added live" in result.stderr
+    assert len(pydiar.Store(tmp_path / "new")) == 2

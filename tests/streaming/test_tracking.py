@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pydiar._utils.arrays import unit
 from pydiar._utils.blas import blas_threads
 from pydiar.core.config import Config
 from pydiar.diarization.initial import SPECTRUM
@@ -13,7 +14,7 @@ KIND = window_type(32, 0, 0)
 
 
 @blas_threads(1)
-def tracked(people):
+def tracked(people, most=500):
     """The speaker at the end of each person's turn of 10 s, and the most windows in memory."""
     rng, config = np.random.default_rng(0), Config()
     truth = np.repeat(people, 64)
@@ -23,13 +24,13 @@ def tracked(people):
     for field, size in ("spectrum", SPECTRUM), ("embedding", 32):
         means = rng.normal(size=(max(people) + 1, size))
         windows[field] = means[truth] + rng.normal(size=(len(truth), size))
-    tracker = tracking.Tracker(config, Comparer(config.clustering, None), KIND, 500)
-    found, most = [], 0
+    tracker = tracking.Tracker(config, Comparer(config.clustering, None, unit), KIND, most)
+    found, largest = [], 0
     for first in range(0, len(truth), 8):
         update = Update(windows[first : first + 16], 8, None, np.empty((0, SPECTRUM), np.float32))
         found += tracker(update)[0].tolist()
-        most = max(most, len(tracker.windows))
-    return found[60::64], most
+        largest = max(largest, len(tracker.windows))
+    return found[60::64], largest
 
 
 def test_someone_who_spoke_once_is_known_long_after():
@@ -42,3 +43,8 @@ def test_past_the_most_speakers_the_longest_silent_is_forgotten(monkeypatch):
     monkeypatch.setattr(tracking, "MOST_SPEAKERS", 3)
     found, _ = tracked([0, 1, 2, 3, 4, 5, 4, 0])
     assert found[6] == found[4] and len(set(found)) == 7
+
+
+def test_a_count_bounds_the_numbers_even_after_someone_is_forgotten(monkeypatch):
+    monkeypatch.setattr(tracking, "MOST_SPEAKERS", 2)
+    assert set(tracked([0, 1, 2, 3, 4, 5], most=4)[0]) == {0, 1, 2, 3}
