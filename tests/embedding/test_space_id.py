@@ -29,13 +29,16 @@ def test_every_setting_of_the_features_and_the_embedder_changes_it(section, name
     assert BuiltinEmbedder(MODEL, changed).space_id != SPACE
 
 
+@pytest.mark.parametrize("share", [0, 0.35])
 @pytest.mark.parametrize(("part", "name"), ARRAYS)
-def test_one_value_of_any_array_changes_it(part, name):
+def test_one_value_of_any_array_in_use_changes_it(part, name, share):
+    config = replace(CONFIG, embedding=replace(CONFIG.embedding, jfa_share=share))
     arrays = getattr(MODEL, part).to_arrays()
     arrays[name] = np.array(arrays[name])
     arrays[name].flat[-1] += 1
     changed = replace(MODEL, **{part: getattr(MODEL, part).from_arrays(arrays)})
-    assert BuiltinEmbedder(changed, CONFIG).space_id != SPACE
+    before, after = (BuiltinEmbedder(model, config).space_id for model in (MODEL, changed))
+    assert (before == after) == (part == "jfa" and not share)
 
 
 def test_what_changes_no_embedding_leaves_it():

@@ -8,7 +8,7 @@ import pytest
 import pydiar
 from pydiar.errors import InputError
 from pydiar.models import model
-from pydiar.models.model import SHIPPED, load_model
+from pydiar.models.model import FORMAT1_SHIPPED, SHIPPED, load_model
 
 EXAMPLE = Path(__file__).parents[2] / "examples/monday.mp3"
 
@@ -42,7 +42,7 @@ def test_saving_loses_nothing(tmp_path):
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, change, message):
-    with np.load(SHIPPED) as shipped:
+    with np.load(FORMAT1_SHIPPED) as shipped:
         np.savez(tmp_path / "bad.npz", **{**shipped, **change})
     with pytest.raises(InputError, match=rf"bad\.npz: .*{message}"):
         load_model(tmp_path / "bad.npz")
@@ -68,11 +68,12 @@ def test_other_files_are_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "name",
-    ["jfa.means", "jfa.variances", "jfa.speaker_loadings", "voice.bias0", "activity.weights1"],
+    ["jfa.means", "jfa.variances", "jfa.speaker_loadings", "embedder.bias0", "vad.weights1"],
 )
 @pytest.mark.parametrize("factor", [1e-30, 1e30])
 def test_absurd_values_give_a_result_or_a_clear_error(tmp_path, name, factor):
-    with np.load(SHIPPED) as shipped:
+    load_model().save(tmp_path / "saved.npz")
+    with np.load(tmp_path / "saved.npz") as shipped:
         np.savez(tmp_path / "odd.npz", **{**shipped, name: shipped[name].astype("f") * factor})
     with contextlib.suppress(InputError):
         one = pydiar.diarize(EXAMPLE, model=tmp_path / "odd.npz")

@@ -74,11 +74,11 @@ def work(monkeypatch):
 @pytest.fixture
 def other_model(tmp_path):
     shipped = model.load_model()
-    arrays = shipped.jfa.to_arrays()
-    arrays = {
-        name: a * 1.01 if "loadings" in name or "means" in name else a for name, a in arrays.items()
-    }
-    replace(shipped, jfa=type(shipped.jfa).from_arrays(arrays)).save(tmp_path / "other.npz")
+    parts = {}
+    for part, scaled in ("embedder", "weights0"), ("jfa", "speaker_loadings"):
+        arrays = getattr(shipped, part).to_arrays()
+        parts[part] = getattr(shipped, part).from_arrays(arrays | {scaled: 1.01 * arrays[scaled]})
+    replace(shipped, **parts).save(tmp_path / "other.npz")
     return tmp_path / "other.npz"
 
 
