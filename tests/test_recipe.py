@@ -13,7 +13,6 @@ from spoken import EXAMPLES, PEOPLE, RATE, dialogues, lines
 
 import pydiar
 from pydiar.models.model import load_model
-from pydiar.pipelines.presets import PRESETS
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydiar.PydiarWarning")
 
@@ -77,7 +76,7 @@ def test_one_command_makes_a_fitted_model_and_a_second_run_trains_nothing(run, t
     monkeypatch.setattr(vad, "BATCH", 2)
     run("-o first.npz")
     first = load_model("first.npz")
-    assert first.embedder.outputs == embedder.OUTPUTS
+    assert first.embedder.outputs == first.cohort.shape[1] == embedder.OUTPUTS
     assert first.configs["fast"].embedding == embedder.CONFIG
     assert first.configs["paper"].embedding == replace(embedder.CONFIG, jfa_frame_stride=1)
 
@@ -85,12 +84,11 @@ def test_one_command_makes_a_fitted_model_and_a_second_run_trains_nothing(run, t
     np.savez("work/vad.npz", **load_model().vad.to_arrays())
     for module in embedder, vad:
         monkeypatch.delattr(module, "train")
-    for name in "fast", "neural":
-        monkeypatch.setitem(PRESETS, name, PRESETS[name]._replace(thresholds=("vad.speech_logit",)))
     run(f"--embedder {tiny} -o second.npz")
     second = load_model("second.npz")
     assert (second.embedder_id, second.jfa_id) == (first.embedder_id, first.jfa_id)
     assert all(second.configs[name] != CONFIGS[name] for name in ("fast", "neural"))
+    assert second.configs["paper"].linking.calibration == second.configs["fast"].linking.calibration
     for preset in "fast", "paper":
         table = pydiar.diarize(
             EXAMPLES / "monday.mp3", model="second.npz", preset=preset

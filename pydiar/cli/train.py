@@ -34,10 +34,7 @@ def command(
     jobs: int | None,
     **sizes: int | None,
 ) -> None:
-    """Train the paper preset's speaker factors on your own labelled recordings.
-
-    To adapt the other presets, use `pydiar fit`.
-    """
+    """Train the speaker factors on your own labelled recordings."""
     from pydiar.fitting.jfa import train_on_readable
     from pydiar.linking.jfa_training import JfaOptions
     from pydiar.results.display import counted

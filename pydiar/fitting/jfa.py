@@ -55,7 +55,7 @@ def train(
 ) -> Model:
     """The shipped model with its speaker factors adapted to labelled recordings.
 
-    The factors serve the `paper` preset and the paper's distances. `fit` adapts the other presets.
+    The `paper` preset links by them, and they are part of the default preset's embeddings.
     A trial run scores them on every fourth recording, which it holds back, and a warning says so if
     they are worse there than the shipped ones. The model learns from all the recordings.
 

@@ -12,7 +12,7 @@ from pydiar.clustering.tree import NO_PAIRS
 from pydiar.core.calibration import Calibration
 from pydiar.core.config import Config
 from pydiar.fitting.calibration import Labelled, fit_calibration, reliability
-from pydiar.fitting.logistic import Examples, joined, regression
+from pydiar.fitting.logistic import examples_of, joined, regression
 from pydiar.fitting.search import places, search
 
 
@@ -24,23 +24,23 @@ def test_regression_equals_scipys_minimum(prior, ridge):
     answers = logistic(features @ [1, -2, 0.5] + rng.logistic(size=300))
 
     def loss(fitted):
-        logits = features @ fitted
+        logits = features @ fitted + 0.7
         misfit = answers * np.logaddexp(0, -logits) + (1 - answers) * np.logaddexp(0, logits)
         return weights @ misfit + ridge / 2 * np.square(fitted - prior).sum()
 
-    found = regression(Examples(features, answers, weights), prior, ridge)
+    found = regression(examples_of(features, answers, weights, 0.7), prior, ridge)
     assert found == pytest.approx(minimize(loss, np.zeros(3)).x, abs=2e-3)
 
 
 def test_regression_finds_its_way_from_logits_that_are_all_far_too_low():
     logits = np.r_[np.linspace(-22, -17, 40), np.linspace(-14, -9, 40)]
-    examples = Examples(np.c_[np.ones(80), logits], np.repeat([0.0, 1], 40), np.ones(80))
+    examples = examples_of(np.c_[np.ones(80), logits], np.repeat([0.0, 1], 40), np.ones(80))
     fitted = examples.features @ regression(examples, (0, 1), 0.05)
     np.testing.assert_array_equal(fitted > 0, examples.answers)
 
 
 def test_without_examples_the_weights_stay():
-    nothing = Examples(np.empty((0, 2)), np.empty(0), np.empty(0))
+    nothing = examples_of(np.empty((0, 2)), np.empty(0), np.empty(0))
     assert regression(joined([nothing]), [1.5, -2], 1) == (1.5, -2)
 
 
@@ -70,7 +70,7 @@ def test_a_fitted_calibration_is_honest_on_other_people():
         return Labelled(table, NO_PAIRS, people)
 
     bias, *others = Calibration().weights
-    start = Calibration(weights=(bias + 4, *others))
+    start = Calibration(weights=(bias + 4, *others), false_link_cost=1)
     fitted = fit_calibration(start, [collection(0)])
     before, after = (
         abs(np.subtract(*reliability(one, [collection(1)])).mean()) for one in (start, fitted)

@@ -8,9 +8,12 @@ from made_up import drawn
 
 from pydiar._utils.arrays import by_first_appearance
 from pydiar.clustering.tree import NO_PAIRS, cut
+from pydiar.core.calibration import Calibration
+from pydiar.core.centroids import Centroids
 from pydiar.linking import calibrated
 from pydiar.linking.base import LinkOptions
 from pydiar.linking.calibrated import CalibratedLinker
+from pydiar.linking.scoring import Scorer
 
 
 def linked(table, cannot_link=NO_PAIRS, **options):
@@ -84,20 +87,21 @@ def test_someone_alone_is_only_as_sure_as_their_nearest_other_is_unlikely(calibr
     assert alone[0] < alone[2:].min() <= alone.max() < 1
 
 
-def test_a_weak_pair_does_not_split_a_person_who_speaks_for_long(calibration):
+class BySpeech(Scorer):
+    """Takes any two for one person, once they have enough speech between them."""
+
+    def logits(self, cosines, one, other):
+        return one.evidence + other.evidence - 1 + 0 * cosines
+
+
+def test_a_weak_pair_does_not_split_a_person_who_speaks_for_long(monkeypatch):
     """Two short speakers merge first, on too little speech to count, and then join a long one."""
-    voice, *noises = np.eye(14, dtype=np.float32)
-    vectors = [voice + (0.3 if at < 2 else 0.5) * noise for at, noise in enumerate(noises)]
-    table = drawn(calibration, [0] * 13, [1, 1] + [100] * 11)
-    table = replace(table, embeddings=np.array(vectors))
-    speakers = table.centroids()
-    scorer = calibrated.adapted(calibration, speakers)
-    tree = calibrated.similarity_tree(scorer, speakers, NO_PAIRS)
-    assert sorted(tree.children[0]) == [0, 1]
-    first, *later = scorer.logits(*calibrated.merge_pairs(scorer, speakers, tree))
-    # A bias moves the threshold to between the pair's logit and those of the later merges.
-    assert first < min(later)
-    scorer = replace(scorer, bias=-first - 0.01)
+    voice, *noises = np.eye(12, dtype=np.float32)
+    vectors = np.array([voice, voice, *(voice + 0.75 * noise for noise in noises)])
+    speakers = Centroids.of(vectors, np.array([0.1, 0.1] + [3] * 11))
+    scorer = BySpeech(Calibration(), 0 * voice, 0, 1)
+    assert sorted(calibrated.similarity_tree(scorer, speakers, NO_PAIRS).children[0]) == [0, 1]
+    monkeypatch.setattr(calibrated, "_PEOPLE_COMPARED_EXACTLY", 0)  # The tree alone decides.
     assert calibrated.link(scorer, speakers.take(slice(2))).labels.tolist() == [0, 1]
     assert calibrated.link(scorer, speakers).labels.tolist() == [0] * 13
 

@@ -52,7 +52,7 @@ def test_the_report_agrees_with_the_threshold(tmp_path, threshold):
     pydiar.link(short, store=tmp_path / "index", threshold=threshold)
     pydiar.report(tmp_path / "index", page := tmp_path / "report.html", clips=0)
     data = re.search(r'<script id="data"[^>]*>(.*?)</script>', page.read_text("utf-8"), re.DOTALL)
-    merges = [one["same"] for one in json.loads(data[1])["review"] if "people merge" in str(one)]
+    merges = [one["same"] for one in json.loads(data[1])["doubts"] if "people merge" in str(one)]
     assert max(merges, default=0) <= threshold + 0.2 * (1 - threshold)
 
 
