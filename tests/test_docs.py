@@ -55,6 +55,7 @@ def files(tmp_path_factory, samples):
         "clip.wav": samples[:160_000],
         "other.wav": samples[160_000:320_000],
         **dict.fromkeys(["array.flac", "meetings/monday.flac", "labelled/monday.wav"], array),
+        "labelled/thursday.wav": array[:, ::-1],  # `train` holds one back.
         "amicorpus/ES1/audio/ES1.Mix-Headset.wav": samples,
         "voxconverse_test_wav/monday.wav": samples,
         "zoom/monday/ann.wav": samples[:160_000],
@@ -72,7 +73,8 @@ def files(tmp_path_factory, samples):
     reference = "".join(re.findall(r".* monday .*\n", everyone))
     whisper = json.dumps({"segments": [{"start": 1, "end": 4, "text": "Good morning."}]})
     texts = {
-        **dict.fromkeys(["ref.rttm", "labelled.rttm"], reference),
+        "ref.rttm": reference,
+        "labelled.rttm": reference + reference.replace("monday", "thursday"),
         "own/ref.rttm": everyone + reference.replace("monday", "thursday"),
         **dict.fromkeys(["monday.json", "subtitles/tuesday.json"], whisper),
         "AMI-diarization-setup/lists/test.meetings.txt": "ES1\n",

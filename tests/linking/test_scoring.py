@@ -44,11 +44,10 @@ def test_a_higher_cosine_is_likelier(calibration, count):
 def test_the_centred_cosine_equals_numpys(calibration):
     speakers, scorer = collection(calibration)
     centred = unit(unit(speakers.sums) - scorer.trust * scorer.mean)
-    features = scorer.features(
-        *scorer.pairs(speakers.take(slice(20)), speakers.take(slice(20, 40)))
-    )
-    assert features.shape == (20, len(calibration.weights))
-    np.testing.assert_allclose(features[:, 1], np.vecdot(centred[:20], centred[20:]), atol=1e-5)
+    cosines, one, other = scorer.pairs(speakers.take(slice(20)), speakers.take(slice(20, 40)))
+    assert scorer.features(cosines, one, other).shape == (20, len(calibration.weights))
+    found = scorer._centred(cosines, one.commonness, other.commonness)
+    np.testing.assert_allclose(found, np.vecdot(centred[:20], centred[20:]), atol=1e-5)
 
 
 @pytest.mark.parametrize("offset", [0.3, 0.9])
