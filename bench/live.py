@@ -9,6 +9,7 @@ A set is a folder with audio/ and ref.rttm. Folders joined by commas are scored 
 
 import argparse
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -107,7 +108,7 @@ def plot(found: Mapping[str, Sequence[float]], latencies: Sequence[float], path:
         figure.savefig(path, metadata={"Date": None})
 
 
-def naming(voices: LabelledSet) -> None:
+def naming(voices: LabelledSet, first: int | None) -> None:
     """Each person's first recording is enrolled, and their others are streamed one by one.
 
     Every fifth person is left out of the store, to count the names that strangers are given.
@@ -119,14 +120,12 @@ def naming(voices: LabelledSet) -> None:
     outcomes = []
     with TemporaryDirectory() as folder:
         store = pydiar.Store(Path(folder, "store"), **options)
-        for person in sorted(known):
-            store.people.enroll(person, files[firsts[person]])
-        for name, person in people.items():
-            if name != firsts[person]:
-                stream = pydiar.Stream(store=store, keep_audio=True)
-                turns = stream.feed(open_audio(files[name]).mono()) + stream.close()
-                offline = linked_offline(stream.diarization(name), store)
-                outcomes.append((person, offline, label_after(turns, WITHIN_SECONDS)))
+        with warnings.catch_warnings(action="ignore", category=pydiar.PydiarWarning):
+            for person in sorted(known):  # It warns of people who sound alike.
+                store.people.enroll(person, files[firsts[person]])
+        for name in [name for name in people if name not in firsts.values()][:first]:
+            live = label_after(pydiar.Stream(store=store), open_audio(files[name]).mono())
+            outcomes.append((people[name], linked_offline(files[name], store), live))
     found = [live == person for person, offline, live in outcomes if offline == person]
     wrong = [sum(one[column] in known - {one[0]} for one in outcomes) for column in (1, 2)]
     strangers = sum(person not in known for person, _, _ in outcomes)
@@ -137,17 +136,22 @@ def naming(voices: LabelledSet) -> None:
     )
 
 
-def linked_offline(result: pydiar.Diarization, store: pydiar.Store) -> str | None:
+def linked_offline(file: Path, store: pydiar.Store) -> str | None:
     """Who its main speaker is once it is added. It is then removed again."""
-    linked = pydiar.link(result, store=store, only_new=True, jobs=1)
+    linked = pydiar.link(file, store=store, only_new=True, jobs=1)
     store.remove(*linked)
     return main_speaker(turn for one in linked.values() for turn in one)
 
 
-def label_after(turns: Sequence[pydiar.Turn], seconds: float) -> str | None:
-    """That of the turn in which so much talk is reached, or else of the last."""
-    talk = np.cumsum([turn.duration for turn in turns])
-    return turns[min(int(talk.searchsorted(seconds)), len(turns) - 1)].speaker if turns else None
+def label_after(stream: pydiar.Stream, samples: Floats) -> str | None:
+    """That of the stretch in which the talk reaches WITHIN_SECONDS, or else of the last."""
+    talk, label = 0.0, None
+    for piece in *pieces_of(samples), None:
+        for turn in stream.close() if piece is None else stream.feed(piece):
+            talk, label = talk + turn.duration, turn.speaker
+            if talk >= WITHIN_SECONDS:
+                return label
+    return label
 
 
 def pieces_of(samples: Floats) -> Floats:
@@ -231,7 +235,7 @@ def main() -> None:
         if given.plot:
             plot(found, given.latencies, given.plot)
     if given.voices:
-        naming(LabelledSet(given.voices, options))
+        naming(LabelledSet(given.voices, options), given.first)
     if given.cost:
         cost(one := Conversations([given.cost], given.first), given.latencies, options)
         if given.hours:

@@ -13,7 +13,7 @@ class LiveConfig:
     """In log likelihood, for a stretch to be tested as a new speaker."""
     new_speaker_logit: float = 0.0
     """It is one if its merge logit with every speaker lies below this."""
-    kept_speaker_logit: float = 2.0
+    kept_speaker_logit: float = 0.5
     """A speaker whom reclustering does not find stays, below this merge logit with all others."""
     recluster_seconds: float = 12.0
     """The most speech between two reclusterings."""
@@ -23,6 +23,8 @@ class LiveConfig:
     """In place of the offline one, which would starve a speaker who has just begun."""
     memory_seconds: float = 120.0
     """The speech that is clustered, shared out among the speakers."""
+    latest_share: float = 0.5
+    """Of each speaker's part, for their latest speech. The rest is a sample of all before."""
     naming_logit: float = 0.0
     """Above the linker's threshold, for a name."""
     unnaming_logit: float = -2.0

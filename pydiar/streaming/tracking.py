@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from pydiar._utils.arrays import Floats, Ints, Mask, without_gaps
 from pydiar.core.config import Config
+from pydiar.core.live_config import LiveConfig
 from pydiar.core.timeline import FRAME_RATE, WINDOW
 from pydiar.diarization.initial import InitialClusters, initial_labels
 from pydiar.diarization.overlap import second_speakers
@@ -25,6 +26,7 @@ MOST_SPEAKERS = 32
 
 _WINDOWS_A_SECOND = FRAME_RATE / WINDOW
 _LEAST_WINDOWS_EACH = 100
+_RUN_WINDOWS, _GOLDEN_RATIO = 32, (1 + 5**0.5) / 2
 _SHORTEST, _LONGEST = 4, 64
 """The windows of a stretch that is tested as a new speaker."""
 
@@ -79,7 +81,7 @@ class Tracker:
         self._buffer[self._final : size] = new
         self.windows = self._buffer[:size]
         pending = self.windows[self._final :]
-        pending["label"], pending["given"] = -1, -1
+        pending["label"], pending["given"], pending["stands_for"] = -1, -1, 1
         if len(numbers):
             places = np.minimum(np.searchsorted(numbers, new["number"]), len(numbers) - 1)
             pending["label"] = np.where(numbers[places] == new["number"], labels[places], -1)
@@ -173,12 +175,12 @@ class Tracker:
         return without_gaps(np.where(np.isin(trial, kept[: self._most - size]), trial, labels))
 
     def _inherited(self, labels: Ints) -> Ints:
-        """A speaker for each cluster, such that most windows keep the one that they were given."""
+        """A speaker for each cluster, so that most speech, even forgotten, keeps its speaker."""
         windows = self.windows
         given = np.where(windows["given"] < 0, self.speakers[windows["label"]], windows["given"])
         known, given = np.unique(given, return_inverse=True)
         speakers = np.full(labels.max() + 1, -1)
-        clusters, chosen = _matched(labels, given, windows["weight"])
+        clusters, chosen = _matched(labels, given, windows["weight"] * windows["stands_for"])
         speakers[clusters] = known[chosen]
         for cluster in np.flatnonzero(speakers < 0):
             speakers[cluster] = self._new_speaker(speakers)
@@ -223,7 +225,7 @@ class Tracker:
         return speakers
 
     def _forget(self) -> None:
-        """The oldest speech of those who have most, down to the size of the memory."""
+        """Speech of those who have most, down to the size of the memory."""
         labels = self.windows["label"][: self._final]
         owned = [np.flatnonzero(labels == label) for label in np.unique(labels)]
         owned = sorted(owned, key=lambda own: own[-1])[-MOST_SPEAKERS:]
@@ -233,13 +235,27 @@ class Tracker:
         )
         kept = np.arange(len(self.windows)) >= self._final
         for left, own in zip(range(len(owned), 0, -1), sorted(owned, key=len), strict=True):
-            kept[own[-(share := min(len(own), room // left)) :]] = True
+            share = min(len(own), room // left)
+            kept[own[_sample(self.windows["number"][own], share, self._config.live)]] = True
             room -= share
         if not kept.all():
+            given = np.unique(self.windows["given"], return_inverse=True)[1]
+            talk = np.bincount(given, self.windows["stands_for"])
+            self.windows["stands_for"] = (talk / np.bincount(given, kept).clip(1))[given]
             self._final -= int(np.count_nonzero(~kept))
             self._buffer[: kept.sum()] = self.windows[kept]
             self.windows = self._buffer[: kept.sum()]
             self._relabel(self.windows["label"], self.speakers)
+
+
+def _sample(numbers: Ints, size: int, config: LiveConfig) -> Ints:
+    """The places of one speaker's latest windows, and of runs from all of their past.
+
+    A run's rank never changes, which makes this a reservoir sample.
+    """
+    ranks = numbers // _RUN_WINDOWS * _GOLDEN_RATIO % 1
+    ranks[len(ranks) - round(config.latest_share * size) :] = -1
+    return np.argsort(ranks, kind="stable")[:size]
 
 
 def _oddest_stretch(

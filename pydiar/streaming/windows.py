@@ -40,6 +40,7 @@ def window_type(outputs: int, mfcc: int, onnx_bands: int) -> np.dtype[np.void]:
         ("vector", np.float32, (SPECTRUM + outputs,)),
         ("label", np.int32),  # its cluster now
         ("given", np.int32),  # the speaker that it was given when it became final
+        ("stands_for", np.float32),  # itself, and forgotten windows that were given the same
     ]
     return np.dtype(fields, align=True)
 

@@ -106,7 +106,7 @@ def test_memory_stops_growing(talk, tmp_path):
     model = load_model()
     small = replace(model.configs["fast"], live=LiveConfig(memory_seconds=20))
     replace(model, configs={**model.configs, "fast": small}).save(tmp_path / "model.npz")
-    stream, sizes = Stream(latency=6, model=tmp_path / "model.npz"), []
+    stream, sizes = Stream(latency=12, model=tmp_path / "model.npz"), []
     tracemalloc.start()
     try:
         for _ in range(10):

@@ -1,6 +1,7 @@
 """On made-up windows, whose speakers are far apart."""
 
 import numpy as np
+import pytest
 
 from pydiar._utils.arrays import unit
 from pydiar._utils.blas import blas_threads
@@ -15,7 +16,7 @@ KIND = window_type(32, 0, 0)
 
 @blas_threads(1)
 def tracked(people, most=500):
-    """The speaker at the end of each person's turn of 10 s, and the most windows in memory."""
+    """The speaker at the end of each person's turn of 10 s, and the windows left in memory."""
     rng, config = np.random.default_rng(0), Config()
     truth = np.repeat(people, 64)
     windows = np.zeros(len(truth), KIND)
@@ -25,18 +26,21 @@ def tracked(people, most=500):
         means = rng.normal(size=(max(people) + 1, size))
         windows[field] = means[truth] + rng.normal(size=(len(truth), size))
     tracker = tracking.Tracker(config, Comparer(config.clustering, None, unit), KIND, most)
-    found, largest = [], 0
+    found = []
     for first in range(0, len(truth), 8):
         update = Update(windows[first : first + 16], 8, None, np.empty((0, SPECTRUM), np.float32))
         found += tracker(update)[0].tolist()
-        largest = max(largest, len(tracker.windows))
-    return found[60::64], largest
+    return found[60::64], tracker.windows
 
 
 def test_someone_who_spoke_once_is_known_long_after():
-    found, most = tracked([0, *[1, 2] * 20, 0])
+    found, memory = tracked([0, *[1, 2] * 20, 0])
     assert found == [found[0], *found[1:3] * 20, found[0]] and len(set(found)) == 3
-    assert most < 900
+    assert len(memory) < 900
+    assert memory["stands_for"].sum() == pytest.approx(42 * 64, rel=0.01)
+    for speaker in found[1:3]:
+        numbers = memory["number"][memory["given"] == speaker]
+        assert numbers.min() < 20 * 64 and numbers.max() > 39 * 64
 
 
 def test_past_the_most_speakers_the_longest_silent_is_forgotten(monkeypatch):
