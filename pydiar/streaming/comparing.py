@@ -121,7 +121,7 @@ class _ReusedChunks(ChunkEmbeddings):
         reused: list[Ints] = []
         for chunk in self._reusable[own[self._reusable].mean(axis=1) >= _OWN_SHARE][::-1]:
             if len(reused) < most and self._unused[chunk].all():
-                self._unused[chunk] = False
+                self._unused[chunk[own[chunk]]] = False  # The rest may be all that another has.
                 reused.append(chunk)
         new = super()._spread(frames, most - len(reused))
         self._earlier += [self._frames[chunk] for chunk in new if len(chunk) == CHUNK]
