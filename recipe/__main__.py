@@ -79,8 +79,8 @@ def shared(model: Model) -> Model:
 def main() -> None:
     args = arguments()
     stages = Stages(args.work, args.voices, args.noise, args.music, args.rooms, args.size)
-    model, (network, cohort) = args.work / "unfitted.npz", stages.embedder()
-    Model(stages.vad(), network, stages.jfa(), CONFIGS, cohort).save(model)
+    model, network, jfa = args.work / "unfitted.npz", stages.embedder(), stages.jfa()
+    Model(stages.vad(), network, jfa, CONFIGS, stages.cohort(network, jfa)).save(model)
     del stages  # It holds all the voices.
     fit(args.fit, model, model := args.work / "fast.npz")
     shared(load_model(model)).save(model if args.embedder else args.output)

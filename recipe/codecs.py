@@ -18,6 +18,13 @@ WIDEBAND = (
     ("libmp3lame", "mp3float", 16_000, (16_000, 24_000, 32_000)),
     ("aac", "aac", 16_000, (16_000, 24_000, 32_000)),
 )
+# FFmpeg's own Opus decoder, which pydiar reads files with, leaves another edge than libopus does.
+STARVED = (
+    ("libopus", "opus", 16_000, (8000, 10_000, 12_000, 16_000)),
+    ("libopus", "opus", 48_000, (8000, 10_000, 12_000, 16_000)),
+    ("libopus", "libopus", 16_000, (8000, 10_000, 12_000, 16_000)),
+    ("aac", "aac", 16_000, (12_000, 16_000)),
+)
 NARROWBAND = (("libopus", "libopus", 8000, (6000, 8000, 12_000)),)
 
 

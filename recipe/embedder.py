@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from numpy.random import Generator
-from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -28,7 +27,7 @@ SHAPES = (
     Shape(64, taps=3, span=3, residual=True),
     Shape(1024),
 )
-WIDTH, OUTPUTS, COHORT = 192, 128, 256
+WIDTH, OUTPUTS = 192, 128
 SCALE, MARGIN, DECAY = 24, 0.2, 0.1
 CROP, BATCH = 280, 96
 LONG_CROP, LONG_BATCH, LONG_SHARE = 480, 64, 0.15
@@ -160,7 +159,10 @@ def train(sessions: Packed, people: Ints, backgrounds: Floats, steps: int) -> Co
 
 def projected(network: ConvNet, sessions: Packed, people: Ints) -> ConvNet:
     """Centred on the real speakers, and cut to the directions in which they differ most."""
-    own = _of_real_speakers(network, sessions, people).mean(axis=1)
+    present, firsts = np.unique(people, return_index=True)
+    real = firsts[present % len(SPEEDS) == SPEEDS.index(1)]
+    each = [[embedding(network, session) for session in sessions[at : at + 4]] for at in real]
+    own = np.mean(each, axis=1)
     axes = np.linalg.eigh(np.cov(unit(own).T)).eigenvectors[:, -OUTPUTS:]
     *hidden, last = network.layers
     return ConvNet(
@@ -168,20 +170,6 @@ def projected(network: ConvNet, sessions: Packed, people: Ints) -> ConvNet:
     )
 
 
-def cohort(network: ConvNet, sessions: Packed, people: Ints) -> Floats:
-    """By k-means. Each mean stands for dozens of sessions, and so for a kind of voice and line."""
-    embeddings = unit(_of_real_speakers(network, sessions, people).reshape(-1, network.outputs))
-    count = min(COHORT, max(len(embeddings) // 30, 1))
-    return kmeans2(embeddings, count, minit="points", seed=0)[0].astype(np.float32)
-
-
-def _of_real_speakers(network: ConvNet, sessions: Packed, people: Ints) -> Floats:
-    """Speakers at their own speed x four sessions x outputs."""
-    present, firsts = np.unique(people, return_index=True)
-    real = firsts[present % len(SPEEDS) == SPEEDS.index(1)]
-    windows = np.arange(sessions.shape[1] // WINDOW)
-
-    def embedding(session: Packed) -> Floats:
-        return embed_windows(network, CONFIG, session, windows, windows >= 0).vectors.mean(axis=0)
-
-    return np.array([[*map(embedding, sessions[at : at + 4])] for at in real])
+def embedding(network: ConvNet, session: Packed) -> Floats:
+    windows = np.arange(len(session) // WINDOW)
+    return embed_windows(network, CONFIG, session, windows, windows >= 0).vectors.mean(axis=0)

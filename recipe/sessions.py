@@ -42,10 +42,10 @@ def sessions(
             else:
                 speech = excerpt(take.audio, samples, rng)
             speech = excerpt(faster(speech, speed * rng.lognormal(0, 0.008)), SESSION, rng)
-            yield _sent(_recorded(speech, noises, rooms, rng), rng)
+            yield sent(recorded(speech, noises, rooms, rng), rng)
 
 
-def _recorded(speech: Floats, noises: Noises, rooms: Sequence[Floats], rng: Generator) -> Floats:
+def recorded(speech: Floats, noises: Noises, rooms: Sequence[Floats], rng: Generator) -> Floats:
     response, draw = microphone(rng, rng.uniform(1, 5)), rng.random()
     if rng.random() < 0.5:  # Or the edge of the spectrum would give away the speed.
         response = convolved(signal.firwin(101, rng.uniform(5800, 7600), fs=RATE), response)
@@ -66,7 +66,7 @@ def _varied(response: Floats, rng: Generator) -> Floats:
     return response
 
 
-def _sent(audio: Floats, rng: Generator) -> Floats:
+def sent(audio: Floats, rng: Generator) -> Floats:
     draw = rng.random()
     if draw < 0.08:  # Unless it occurs in training, a line with steep edges passes for a voice.
         audio = telephone(

@@ -15,9 +15,10 @@ from pydiar.core.timeline import HOP, SAMPLE_RATE
 from pydiar.features.fbank import BANDS
 from pydiar.features.packed import pack
 from pydiar.linking.jfa_training import train_jfa
+from pydiar.models.cohort import Cohort
 from pydiar.models.convnet import ConvNet
 from pydiar.models.jfa import Jfa
-from recipe import embedder, material, sessions, vad
+from recipe import cohort, embedder, material, sessions, vad
 from recipe.material import SESSION, SPEEDS
 
 Voices = Sequence[Sequence[Floats]]
@@ -34,9 +35,7 @@ class Stages:
     size: float
     """1 for the shipped model. It scales the material and the steps."""
 
-    def embedder(self) -> tuple[ConvNet, Floats]:
-        """With its cohort."""
-
+    def embedder(self) -> ConvNet:
         def trained() -> Mapping[str, Any]:
             count = self._sized(6000)
             made = material.backgrounds(self._noises, count, np.random.default_rng(2))
@@ -44,8 +43,10 @@ class Stages:
             return embedder.train(*self._sessions, behind, self._sized(16_000)).to_arrays()
 
         wide = ConvNet.from_arrays(self._kept("embedder", trained))
-        network = embedder.projected(wide, *self._sessions)
-        return network, embedder.cohort(network, *self._sessions)
+        return embedder.projected(wide, *self._sessions)
+
+    def cohort(self, network: ConvNet, jfa: Jfa) -> Cohort:
+        return cohort.of(network, jfa, **self._kept("cohort", self._cohort_features))
 
     def vad(self) -> ConvNet:
         def trained() -> Mapping[str, Any]:
@@ -64,6 +65,16 @@ class Stages:
         made = _JfaSessions(voices[: max(self._sized(len(voices)), 4)], self._noises)
         return Jfa.from_arrays(self._kept("jfa", lambda: train_jfa(made).to_arrays()))
 
+    def _cohort_features(self) -> Mapping[str, Any]:
+        voices = self._lasting(8)
+        voices = voices[: max(self._sized(len(voices)), 4)]
+        made = cohort.features(voices, self._noises, self._rooms, np.random.default_rng(4))
+        return dict(zip(("fbanks", "mfccs"), map(np.array, zip(*made, strict=True)), strict=True))
+
+    @cached_property
+    def _rooms(self) -> Sequence[Floats]:
+        return sessions.read_responses(_inside(self.room_folders))
+
     @cached_property
     def _sessions(self) -> tuple[Any, Ints]:
         """The embedder's sessions, and whose each is."""
@@ -72,12 +83,9 @@ class Stages:
         people = np.arange(len(voices) * len(SPEEDS)).repeat(np.repeat(counts, len(SPEEDS)))
 
         def made() -> Iterator[Any]:
-            rng, rooms = (
-                np.random.default_rng(1),
-                sessions.read_responses(_inside(self.room_folders)),
-            )
+            rng = np.random.default_rng(1)
             for voice, count in zip(voices, counts, strict=True):
-                for audio in sessions.sessions(voice, count, self._noises, rooms, rng):
+                for audio in sessions.sessions(voice, count, self._noises, self._rooms, rng):
                     yield pack(material.features(audio[:SESSION], SESSION)[0])
 
         return self._rows("sessions", len(people), np.uint8, made()), people

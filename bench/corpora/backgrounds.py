@@ -2,6 +2,7 @@
 
 clean     those shows as they are
 phone     through a telephone line
+notes     their first 100 s, as Opus at 10 or 12 kbit/s
 music     with jingles, and music 10 dB under the speech that changes every 30 s
 bed       the same with one piece of music, looped, for each show
 noise     no speech: the music, and the part of each noise recording that training leaves out
@@ -16,13 +17,14 @@ from numpy.random import Generator
 from pydiar._utils.arrays import Floats
 from pydiar.core.timeline import HOP, Turn, to_mask
 from pydiar.core.timeline import SAMPLE_RATE as RATE
-from recipe import acoustics
+from recipe import acoustics, codecs
 from recipe.material import HELD_OUT, excerpt
 
 from .sets import Recording, Recordings, first_turns
 from .voices import read_audio
 
-JINGLE_S = 8
+JINGLE_S, NOTE_S = 8, 100
+_VOICE_NOTE = (("libopus", "opus", 16_000, (10_000, 12_000)),)
 
 
 def clean(shows: Path) -> Recordings:
@@ -33,6 +35,12 @@ def clean(shows: Path) -> Recordings:
 def phone(shows: Path) -> Recordings:
     for show in clean(shows):
         yield show._replace(audio=acoustics.telephone(show.audio))
+
+
+def notes(shows: Path, rng: Generator) -> Recordings:
+    for name, audio, turns, _ in clean(shows):
+        turns = [turn._replace(end=min(turn.end, NOTE_S)) for turn in turns if turn.start < NOTE_S]
+        yield Recording(name, codecs.coded(audio[: NOTE_S * RATE], _VOICE_NOTE, rng), turns)
 
 
 def with_music(shows: Path, music: Sequence[Path], pieces: int, rng: Generator) -> Recordings:

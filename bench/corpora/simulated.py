@@ -58,6 +58,9 @@ SETS = {
     },
     "clean": Simulation((), lambda given, _: backgrounds.clean(given.out / "shows"), "shows"),
     "phone": Simulation((), lambda given, _: backgrounds.phone(given.out / "shows"), "shows"),
+    "notes": Simulation(
+        (), lambda given, rng: backgrounds.notes(given.out / "shows", rng), "shows"
+    ),
     "music": Simulation(("music",), partial(_with_music, 8), "shows"),
     "bed": Simulation(("music",), partial(_with_music, 1), "shows"),
     "noise": Simulation(
@@ -70,6 +73,7 @@ SETS = {
     "single": Simulation(("voices",), lambda given, _: speaking.single(given.voices)),
     "visits": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, False, rng)),
     "callers": Simulation(("voices",), lambda given, rng: speaking.visits(given.voices, True, rng)),
+    "chapters": Simulation(("voices",), lambda given, rng: speaking.chapters(given.voices, rng)),
     "alike": Simulation(("voices",), lambda given, rng: speaking.alike(given.voices, rng)),
 }
 

@@ -7,6 +7,7 @@ talks     a speaker for 20 to 60 min, whose speech repeats, and up to four quest
 single    each voice alone, for 20 s to 4 min
 visits    each voice alone on up to six occasions of 5 to 60 s, each in a room and mood of its own
 callers   the same by telephone
+chapters  14 voices, each alone in up to 16 short files cut from a few sittings
 alike     40 talks of 20 s to 3 min, by two to six voices of like pitch and tone on one microphone
 """
 
@@ -124,6 +125,19 @@ def single(voices: Sequence[Voice]) -> Recordings:
     for index, voice in enumerate(voices):
         audio = speech_of(voice, (20, 45, 120, 240)[index % 4])
         yield Recording(voice.name, audio, [Turn(0, len(audio) / RATE, voice.name)])
+
+
+def chapters(voices: Sequence[Voice], rng: Generator) -> Recordings:
+    """Files of one sitting are far more alike than files of different days."""
+    for voice in draw(voices, min(len(voices), 14), rng):
+        length = int(rng.uniform(12, 35) * RATE)
+        days = (session.read() for session in voice.sessions)
+        parts = [
+            day[at : at + length] for day in days for at in range(0, len(day) - length, length)
+        ]
+        for number in sorted(rng.permutation(len(parts))[:16]):
+            turns = [Turn(0, length / RATE, voice.name)]
+            yield Recording(f"{voice.name}_{number:03}", parts[number], turns)
 
 
 def visits(voices: Sequence[Voice], by_telephone: bool, rng: Generator) -> Recordings:

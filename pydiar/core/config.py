@@ -54,7 +54,6 @@ class EmbeddingConfig:
     """Of the energies in that mean. At 0 it is the mean of their logs, which pauses pull down."""
     floor_nats: float = 100.0
     """Below that mean. What lies lower depends on noise suppression more than on the speaker."""
-    input_offset: float = 0.0
     cohort_sharpness: float = 14.0
     """From the cosine with each of the model's cohort to the logit of its share."""
     chunks_per_speaker: int = 9

@@ -73,7 +73,7 @@ def initial_clusters(
     vectors, whitening = whitened(spectra, embedded.vectors, clear, background, config.clustering)
     spoken = Speech(vectors, embedded.weights, np.diff(windows, prepend=-2) > 1)
     labels, share = initial_labels(spoken, config, bounds[0], threads), whitening.network_share
-    directions = partial(normalised, cohort=model.cohort, config=config.embedding)
+    directions = partial(normalised, cohort=model.cohort.embeddings, config=config.embedding)
     return InitialClusters(
         windows, spoken, logits[windows, 1], labels, share, embedded.vectors, bounds, directions
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pydiar._utils.arrays import Ints, Mask, run_means, stacked, unit
+from pydiar._utils.arrays import Floats, Ints, Mask, run_means, stacked, unit
 from pydiar._utils.threads import map_ahead
 from pydiar.core.config import Config
 from pydiar.core.job import Job
@@ -41,12 +41,12 @@ class BuiltinEmbedder:
             for speaker, own in enumerate(frames):
                 embeddings[speaker], embedded = windows.of_frames(own)
                 seconds[speaker] *= embedded  # The diarizer embeds no repeated audio.
-        embeddings = normalised(embeddings, self.model.cohort, self.config.embedding)
         jfa = self._jfa(features, frames, job.threads) if share or job.keep_jfa else None
+        factors, cohort = self.model.cohort
         if jfa and share:
-            embeddings = np.hstack(
-                [share**0.5 * unit(jfa.factors), (1 - share) ** 0.5 * embeddings]
-            )
+            embeddings = _fused(unit(jfa.factors), unit(embeddings), share)
+            cohort = _fused(factors, cohort, share)
+        embeddings = normalised(embeddings, cohort, self.config.embedding)
         calibration, jfa = self.config.linking.calibration, jfa if job.keep_jfa else None
         return SpeakerTable(speakers, embeddings, seconds, self.space_id, calibration, jfa)
 
@@ -69,3 +69,7 @@ class BuiltinEmbedder:
         return embed_windows(
             network, config, features.fbank, windows, shares[windows] == 1, threads
         )
+
+
+def _fused(factors: Floats, embeddings: Floats, share: float) -> Floats:
+    return np.hstack([share**0.5 * factors, (1 - share) ** 0.5 * embeddings])

@@ -58,7 +58,6 @@ def embed_windows(
         levels = runs_at(fbank, windows[some], WINDOW).reshape(len(some), WINDOW, -1) * NOTCH
         levels -= channels[some, None]
         np.maximum(levels, -config.floor_nats, out=levels)
-        levels += config.input_offset
         return run_means(network(levels.reshape(-1, network.inputs)), WINDOW // STEP)
 
     vectors = in_parts(embedded, np.arange(first, len(windows)), threads)

@@ -120,7 +120,10 @@ def train_on_readable(
             " that takes more recordings, with people who return"
         )
         warnings.warn(message, PydiarWarning, stacklevel=3)
-    model = replace(shipped, jfa=jfa)
+    cohort = shipped.cohort
+    if from_scratch:  # Its factors have other axes.
+        cohort = cohort._replace(factors=np.zeros((len(cohort.factors), jfa.rank), np.float32))
+    model = replace(shipped, jfa=jfa, cohort=cohort)
     if output is not None:
         model.save(output)
     return Trained(model, errors, failures)

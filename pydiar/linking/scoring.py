@@ -21,6 +21,10 @@ MOST_PEOPLE = 512
 
 _BEND = 0.7
 """A cosine near 1 proves more than a line would say, as it must among a million people."""
+_MOST_SHARED = 0.15
+"""Labelled sets show little beyond this, and a line through them would forbid every link."""
+_MOST_DAYS = 6
+"""A person's evidence is bounded by that of so many, or two halves of a host could not link."""
 _LEAST_EVIDENCE = 0.02
 """Less is a speaker of whom nothing was embedded."""
 _SPARE_CANDIDATES = 4
@@ -76,7 +80,8 @@ class Scorer:
         directions = unit(sample.sums[sample.evidence > _LEAST_EVIDENCE])
         count, crowd = len(directions), crowd_of(calibration, speakers, people)
         mean = directions.sum(axis=0) / max(count, 1)
-        return cls(calibration, mean, count / (count + calibration.prior_people), crowd)
+        others = max(count - 2, 0)  # The two who are compared say nothing of what people share.
+        return cls(calibration, mean, others / (others + calibration.prior_people), crowd)
 
     def with_labels(self, logits: Floats, same: Floats) -> Self:
         """With the bias that best explains pairs whose answer the user gave."""
@@ -97,13 +102,13 @@ class Scorer:
         less, more = (pick(one.evidence, other.evidence) for pick in (np.minimum, np.maximum))
         shared = self.trust**2 * max(self._own(float(self.mean @ self.mean)), 0)
         centred = self._centred(cosines, one.commonness, other.commonness)
+        most = _MOST_DAYS * self.calibration.most_evidence
         features = (
             1,
             np.arctanh(_BEND * centred) * fidelity(less),
-            np.log(less + 0.3),
-            np.log(more + 0.3),
+            *(np.log(0.3 + evidence / (1 + evidence / most)) for evidence in (less, more)),
             self.trust,
-            shared,
+            _MOST_SHARED * np.tanh(shared / _MOST_SHARED),
             self.growing * (1 - self.trust),
         )
         return np.stack(np.broadcast_arrays(*features), axis=-1)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from pydiar._utils.arrays import Floats, is_moderate
+from pydiar._utils.arrays import is_moderate
 from pydiar.core.calibration import NEURAL
 from pydiar.core.config import ClusteringConfig, Config, EmbeddingConfig, LinkingConfig, updated
 from pydiar.errors import InputError
@@ -21,6 +21,7 @@ from pydiar.features.mfcc import CEPSTRA
 from pydiar.io.features import BAD_ARRAY
 from pydiar.io.files import PathLike, explained
 from pydiar.io.output import whole_or_nothing
+from pydiar.models.cohort import Cohort
 from pydiar.models.convnet import ConvNet
 from pydiar.models.jfa import Jfa
 
@@ -49,20 +50,21 @@ class Model:
     jfa: Jfa
     configs: Mapping[str, Config]
     """By preset."""
-    cohort: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
-    """The means of groups of alike embeddings in the training data. Format 1 has none."""
+    cohort: Cohort = Cohort()  # noqa: RUF009 (a tuple)
 
     def __post_init__(self) -> None:
         inputs = self.vad.inputs, self.embedder.inputs, self.jfa.ubm.means.shape[1]
         if inputs != (BANDS, BANDS, CEPSTRA) or self.vad.outputs != 2:
             raise InputError("its parts do not fit pydiar's features")
-        fits = self.cohort.shape[1:] == (self.embedder.outputs,) and is_moderate(self.cohort)
-        if len(self.cohort) and not fits:
-            raise InputError("its cohort does not fit its embedder")
+        size = len(self.cohort.embeddings)
+        shapes = [(size, self.jfa.rank), (size, self.embedder.outputs)]
+        usable = [part.shape for part in self.cohort if part.size and is_moderate(part)]
+        if (size or len(self.cohort.factors)) and usable != shapes:
+            raise InputError("its cohort does not fit its embeddings")
 
     @cached_property
     def embedder_id(self) -> str:
-        return _digest(self.embedder.to_arrays() | {"cohort": self.cohort.astype(np.float16)})
+        return _digest(self.embedder.to_arrays() | self.cohort.to_arrays())
 
     @cached_property
     def jfa_id(self) -> str:
@@ -79,8 +81,7 @@ class Model:
         configs = {preset: asdict(config) for preset, config in self.configs.items()}
         metadata = json.dumps({"format": FORMAT, "configs": configs})
         arrays: dict[str, Any] = {"metadata": np.array(metadata)}
-        arrays["cohort"] = self.cohort.astype(np.float16)
-        for part in "vad", "embedder", "jfa":
+        for part in "vad", "embedder", "jfa", "cohort":
             arrays |= {f"{part}.{k}": v for k, v in getattr(self, part).to_arrays().items()}
         with whole_or_nothing(path, "model") as file:
             np.savez(file, **arrays)
@@ -113,8 +114,8 @@ def _load(path: Path, _modified: int) -> Model:
             preset: config if version == 1 else updated(config, metadata["configs"][preset])
             for preset, config in FORMAT1_CONFIGS.items()
         }
-        model = Model(vad, embedder, Jfa.from_arrays(_part(arrays, "jfa.")), configs)
-        return model if version == 1 else replace(model, cohort=arrays["cohort"].astype(np.float32))
+        cohort = Cohort() if version == 1 else Cohort.from_arrays(_part(arrays, "cohort."))
+        return Model(vad, embedder, Jfa.from_arrays(_part(arrays, "jfa.")), configs, cohort)
     except KeyError as error:
         raise InputError(f"{path}: is not a pydiar model (it has no {error})") from None
     except (*BAD_ARRAY, IndexError, MemoryError, RuntimeError, BadZipFile, zlib.error) as error:

@@ -95,7 +95,7 @@ class Stream:
 
         extractor, embedder = pipeline.frontend.extractor, pipeline.embedder
         neural = extractor if isinstance(extractor, NeuralExtractor) else None
-        directions = partial(normalised, cohort=model.cohort, config=config.embedding)
+        directions = partial(normalised, cohort=model.cohort.embeddings, config=config.embedding)
         comparer = Comparer(config.clustering, embedder, directions)
         if isinstance(embedder, ChunkEmbedder):
             comparer = NeuralComparer(config.clustering, embedder, directions)
