@@ -16,7 +16,9 @@ from pydiar.models.convnet import ConvNet
 from recipe.learning import Shape, Trainee, crops, curves, fit, folded, last_layer
 from recipe.material import SPEEDS
 
-CONFIG = EmbeddingConfig(normalisation_windows=15, normalisation_exponent=0.5, floor_nats=5.0)
+CONFIG = EmbeddingConfig(
+    jfa_share=0.25, normalisation_windows=15, normalisation_exponent=0.5, floor_nats=5.0
+)
 SHAPES = (
     Shape(32, taps=4, stride=2, span=4, band_stride=2),
     Shape(32, taps=3, stride=2, span=3, band_stride=2),
