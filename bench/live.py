@@ -46,7 +46,7 @@ class Conversations:
 
     @property
     def name(self) -> str:
-        return ", ".join(folder.absolute().name for folder in self.folders)
+        return " + ".join(folder.absolute().name for folder in self.folders)
 
     @cached_property
     def audio(self) -> dict[str, Floats]:
