@@ -25,6 +25,9 @@ class LiveConfig:
     """The speech that is clustered, shared out among the speakers."""
     latest_share: float = 0.5
     """Of each speaker's part, for their latest speech. The rest is a sample of all before."""
+    brief_seconds: float = 8.0
+    patience_seconds: float = 300.0
+    """A speaker with no more than `brief_seconds` of speech is forgotten after this silence."""
     naming_logit: float = -1.0
     """Added to the linker's threshold, for a name. It rests on less talk, and can be withdrawn."""
     unnaming_logit: float = -3.0

@@ -228,7 +228,9 @@ class Tracker:
         """Speech of those who have most, down to the size of the memory."""
         labels = self.windows["label"][: self._final]
         owned = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-        owned = sorted(owned, key=lambda own: own[-1])[-MOST_SPEAKERS:]
+        owned = sorted(filter(self._is_worth_keeping, owned), key=lambda own: own[-1])[
+            -MOST_SPEAKERS:
+        ]
         room = max(
             round(self._config.live.memory_seconds * _WINDOWS_A_SECOND),
             _LEAST_WINDOWS_EACH * len(owned),
@@ -246,6 +248,14 @@ class Tracker:
             self._buffer[: kept.sum()] = self.windows[kept]
             self.windows = self._buffer[: kept.sum()]
             self._relabel(self.windows["label"], self.speakers)
+
+    def _is_worth_keeping(self, own: Ints) -> bool:
+        """Or every cough that passed for a speaker would stay for good."""
+        live, numbers = self._config.live, self.windows["number"]
+        silent = (numbers[self._final - 1] - numbers[own[-1]]) / _WINDOWS_A_SECOND
+        return bool(
+            len(own) > live.brief_seconds * _WINDOWS_A_SECOND or silent < live.patience_seconds
+        )
 
 
 def _sample(numbers: Ints, size: int, config: LiveConfig) -> Ints:

@@ -198,3 +198,8 @@ def test_a_model_file_without_the_section_has_the_defaults(tmp_path):
         del config["live"]
     np.savez(tmp_path / "old.npz", **arrays | {"metadata": np.array(json.dumps(metadata))})
     assert load_model(tmp_path / "old.npz").configs["fast"].live == LiveConfig()
+
+
+def test_the_shipped_model_has_the_tuned_numbers():
+    """Its file stores them too, and would silently override a change to the defaults."""
+    assert all(config.live == LiveConfig() for config in load_model().configs.values())

@@ -6,6 +6,7 @@ import pytest
 from pydiar._utils.arrays import unit
 from pydiar._utils.blas import blas_threads
 from pydiar.core.config import Config
+from pydiar.core.live_config import LiveConfig
 from pydiar.diarization.initial import SPECTRUM
 from pydiar.streaming import tracking
 from pydiar.streaming.comparing import Comparer
@@ -15,9 +16,9 @@ KIND = window_type(32, 0, 0)
 
 
 @blas_threads(1)
-def tracked(people, most=500):
+def tracked(people, most=500, **sections):
     """The speaker at the end of each person's turn of 10 s, and the windows left in memory."""
-    rng, config = np.random.default_rng(0), Config()
+    rng, config = np.random.default_rng(0), Config(**sections)
     truth = np.repeat(people, 64)
     windows = np.zeros(len(truth), KIND)
     windows["number"] = np.arange(len(truth)) + np.arange(len(truth)) // 64
@@ -52,3 +53,8 @@ def test_past_the_most_speakers_the_longest_silent_is_forgotten(monkeypatch):
 def test_a_count_bounds_the_numbers_even_after_someone_is_forgotten(monkeypatch):
     monkeypatch.setattr(tracking, "MOST_SPEAKERS", 2)
     assert set(tracked([0, 1, 2, 3, 4, 5], most=4)[0]) == {0, 1, 2, 3}
+
+
+def test_a_brief_speaker_is_forgotten_after_a_long_silence():
+    found, memory = tracked([1, 0, *[1, 2] * 16], live=LiveConfig(brief_seconds=12))
+    assert set(memory["given"]) == {found[0], found[3]} and len(set(found)) == 3
