@@ -106,7 +106,8 @@ def test_memory_stops_growing(talk, tmp_path):
     model = load_model()
     small = replace(model.configs["fast"], live=LiveConfig(memory_seconds=20))
     replace(model, configs={**model.configs, "fast": small}).save(tmp_path / "model.npz")
-    stream, sizes = Stream(latency=12, model=tmp_path / "model.npz"), []
+    # Each speaker has some memory of their own, so their number is bounded too.
+    stream, sizes = Stream(latency=12, speakers=3, model=tmp_path / "model.npz"), []
     tracemalloc.start()
     try:
         for _ in range(10):
@@ -116,7 +117,7 @@ def test_memory_stops_growing(talk, tmp_path):
     finally:
         tracemalloc.stop()
     assert max(sizes[7:]) - max(sizes[:7]) < 200_000  # One round's windows take twice that.
-    assert len({turn.speaker for turn in last}) >= 3
+    assert len({turn.speaker for turn in last}) == 3
 
 
 @pytest.mark.parametrize("model", [SHIPPED, FORMAT1_SHIPPED])
