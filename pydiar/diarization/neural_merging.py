@@ -72,7 +72,7 @@ class NeuralGroups(Groups):
 
     def features(self, left: Ints) -> Floats:
         embedded, nontarget = self._embedded[left], self._chunks.nontarget_cosine
-        embeddings = self._embeddings[left] / embedded[:, None]
+        embeddings = self._embeddings[left] / np.maximum(embedded, 1e-6)[:, None]
         products = embeddings @ embeddings.T - nontarget
         lengths = np.sqrt(np.maximum(np.diag(products), 0.1 * (1 - nontarget)))
         cosine = np.clip(products / np.outer(lengths, lengths), -1, 1)
