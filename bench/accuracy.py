@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+import comparing
 import solo_linking
 import steadiness
 from labelled_set import LabelledSet
@@ -90,6 +91,7 @@ def main() -> None:
 
     for folder in args.voices:
         solo_linking.report(load(folder), args.seed)
+        comparing.report(load(folder))
     if args.conversations:
         print_table("Real conversation", COLUMNS, with_pooled([*map(load, args.conversations)]))
     for title, folders in ("Real meetings", args.meetings), ("Simulated sets", args.simulated):

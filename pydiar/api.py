@@ -22,7 +22,7 @@ from pydiar.io.files import PathLike
 from pydiar.io.sources import as_file, is_file
 from pydiar.linking.base import LinkOptions
 from pydiar.linking.collection import with_people
-from pydiar.linking.verification import from_even_odds
+from pydiar.linking.verification import same_person
 from pydiar.pipelines.clips import one_speaker
 from pydiar.pipelines.inputs import Inputs, plan, samples_task, summaries
 from pydiar.pipelines.options import Options, Settings
@@ -212,7 +212,7 @@ def embed(audio: AudioSource, *, rate: float | None = None, **options: Unpack[Op
 def compare(
     one: AudioSource, other: AudioSource, *, rate: float | None = None, **options: Unpack[Options]
 ) -> float:
-    """The probability that two clips are of one person, if that was as likely as not before.
+    """The probability that two clips are of one person, if one pair in twenty is.
 
     Args:
         one: A clip of one person: a path, a file's bytes, an open binary file, or samples.
@@ -228,7 +228,7 @@ def compare(
     """
     settings = settle(**options)
     tables = [one_speaker(settings, clip, None if is_file(clip) else rate) for clip in (one, other)]
-    return float(from_even_odds(SpeakerTable.concat(tables), np.array([0]), np.array([1]))[0])
+    return float(same_person(SpeakerTable.concat(tables), np.array([0]), np.array([1]))[0])
 
 
 def _summarize_all(

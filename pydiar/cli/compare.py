@@ -11,7 +11,7 @@ from pydiar.cli._options import AUDIO
 @click.argument("other", metavar="AUDIO", type=AUDIO)
 @_options.embedding
 def command(one: Any, other: Any, **options: Any) -> None:
-    """Print the probability that two clips are of one person, from even odds."""
+    """Print the probability that two clips are of one person."""
     from pydiar.api import compare
 
     click.echo(f"{compare(one, other, **options):.4f}")

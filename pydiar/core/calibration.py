@@ -30,10 +30,10 @@ class Calibration:
     false_link_cost: float = 2.0
     """In fitting, against a missed link. New collections are harder than those fitted on."""
     weights: tuple[float, ...] = (
-        -0.45, 25.143, -2.775, -1.026, 3.446, -6.334, -1.634,
+        0.057, 22.356, -3.187, -1.177, 4.42, -12.622, -1.919,
     )  # fmt: skip
     """From the pair features of linking/scoring.py to the logit that they are one person."""
-    verification: tuple[float, ...] = (0.271, 1.155)
+    verification: tuple[float, ...] = (0.274, 1.246)
     """From that logit, for two clips alone, to the logit from even odds: a bias and a scale."""
 
     @property

@@ -85,8 +85,8 @@ class ClusteringConfig:
     mean_noise: float = 1.5
     """Of a cluster's mean, against that of independent windows."""
     merge_weights: tuple[float, ...] = (
-        10.873, -5.801, -0.488, 0.018, -1.603, 1.759, -0.836, -0.241, -0.621, 16.078, 18.79, 2.187,
-        3.598, 5.485, -0.153, -1.105, -1.275,
+        6.842, -4.857, -1.635, 0.475, -2.462, 2.566, -0.861, -0.118, -1.8, 17.214, 16.041, 2.281,
+        3.0, 3.223, -3.349, -0.447, -0.012,
     )  # fmt: skip
     """From two clusters' pair features to the logit that they are one speaker."""
     merge_logit: float = 0.2

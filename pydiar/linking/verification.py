@@ -1,8 +1,13 @@
 """Whether two clips are of one person, with no collection to adapt to."""
 
+import numpy as np
+
 from pydiar._utils.arrays import Floats, Ints, logistic
 from pydiar.core.speakers import SpeakerTable
 from pydiar.linking.scoring import Scorer
+
+PRIOR = 0.05
+"""That two clips are of one person, as is usual in speaker verification."""
 
 
 def lone_logits(table: SpeakerTable, one: Ints, other: Ints) -> Floats:
@@ -12,6 +17,6 @@ def lone_logits(table: SpeakerTable, one: Ints, other: Ints) -> Floats:
     return scorer.logits(*scorer.pairs(speakers.take(one), speakers.take(other)))
 
 
-def from_even_odds(table: SpeakerTable, one: Ints, other: Ints) -> Floats:
+def same_person(table: SpeakerTable, one: Ints, other: Ints) -> Floats:
     bias, scale = table.calibration.verification
-    return logistic(bias + scale * lone_logits(table, one, other))
+    return logistic(bias + np.log(PRIOR / (1 - PRIOR)) + scale * lone_logits(table, one, other))

@@ -9,7 +9,7 @@ from pydiar._utils.arrays import logistic, unit
 from pydiar.clustering.tree import NO_PAIRS, merge_similar
 from pydiar.linking.calibrated import merge_pairs, similarity_tree
 from pydiar.linking.scoring import Scorer, crowd_of, needed_logit
-from pydiar.linking.verification import from_even_odds
+from pydiar.linking.verification import same_person
 
 
 def collection(calibration, count=40, shared=0.2):
@@ -106,10 +106,10 @@ def test_labels_move_the_bias_as_far_as_they_prove(calibration):
     assert scorer.with_labels(np.full(50, 12.0), np.ones(50)).bias < 0.01
 
 
-def test_two_clips_alone_are_told_apart_from_even_odds(calibration):
+def test_two_clips_alone_are_told_apart_same_person(calibration):
     table, first = drawn(calibration, np.arange(40) // 2, 30), np.arange(0, 38, 2)
-    assert from_even_odds(table, first, first + 1).min() > 0.5
-    assert from_even_odds(table, first, first + 2).max() < 0.5
+    assert same_person(table, first, first + 1).min() > 0.5
+    assert same_person(table, first, first + 2).max() < 0.5
 
 
 @pytest.mark.parametrize("threshold", [0, 1, -0.5, np.nan])
