@@ -51,8 +51,8 @@ class Calibration:
 NEURAL = Calibration(
     most_evidence=12.0,
     half_seconds=15.0,
-    weights=(1.553, 24.685, -2.107, -0.846, -0.747, -38.06, -1.878),
-    verification=(0.307, 0.678),
+    weights=(2.28, 22.229, -2.307, -0.728, -0.315, -44.048, -2.552),
+    verification=(0.327, 0.75),
 )
 """For any large neural embedder, once its offset is known."""
 
