@@ -30,6 +30,8 @@ def report(voices: LabelledSet) -> None:
                 continue
             people.append(main_speaker(turns))
             recordings.append(name)
+    if not tables:
+        return
     one, other = np.triu_indices(len(tables), 1)
     called = same_person(SpeakerTable.concat(tables), one, other) >= 0.5
     person, recording = (np.array(of)[one] == np.array(of)[other] for of in (people, recordings))
@@ -37,5 +39,9 @@ def report(voices: LabelledSet) -> None:
     print_table(
         f"Clips of {SECONDS} s that `compare` calls one person",
         ("pairs", "count", "%"),
-        ((kind, own.sum(), percent(called[own].mean())) for kind, own in kinds.items() if own.any()),
+        (
+            (kind, own.sum(), percent(called[own].mean()))
+            for kind, own in kinds.items()
+            if own.any()
+        ),
     )

@@ -76,7 +76,7 @@ def test_one_command_makes_a_fitted_model_and_a_second_run_trains_nothing(run, t
     monkeypatch.setattr(vad, "BATCH", 2)
     run("-o first.npz")
     first = load_model("first.npz")
-    assert first.embedder.outputs == first.cohort.shape[1] == embedder.OUTPUTS
+    assert first.embedder.outputs == first.cohort.embeddings.shape[1] == embedder.OUTPUTS
     assert first.configs["fast"].embedding == embedder.CONFIG
     assert first.configs["paper"].embedding == replace(embedder.CONFIG, jfa_frame_stride=1)
 

@@ -99,7 +99,9 @@ def _parts(whole: Labelled, rng: Generator) -> Iterator[Mask]:
 
 def _merges(part: Labelled) -> Examples:
     speakers, shares = part.table.centroids(), _shares(part, part.people.max() + 1)
-    scorer = calibrated.adapted(part.table.calibration, speakers, part.cannot_link)
+    scorer = calibrated.adapted(
+        part.table.calibration, speakers, part.cannot_link, part.table.recordings
+    )
     tree = calibrated.similarity_tree(scorer, speakers, part.cannot_link, jobs=1)
     pairs = calibrated.merge_pairs(scorer, speakers, tree)
     logits = scorer.logits(*pairs)
@@ -114,7 +116,7 @@ def _merges(part: Labelled) -> Examples:
 
 def _matches(part: Labelled, rest: Labelled) -> Examples:
     calibration, speakers = part.table.calibration, part.table.centroids()
-    scorer = calibrated.adapted(calibration, speakers, part.cannot_link)
+    scorer = calibrated.adapted(calibration, speakers, part.cannot_link, part.table.recordings)
     shares = _shares(part, max(part.people.max(), rest.people.max()) + 1)
     labels = calibrated.link(scorer, speakers, part.cannot_link, jobs=1).labels
     people, theirs = speakers.pooled(labels), sums_by_label(shares, labels)

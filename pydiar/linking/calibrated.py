@@ -18,7 +18,7 @@ from pydiar.core.speakers import SpeakerTable
 from pydiar.linking.base import LinkOptions, Links
 from pydiar.linking.scoring import Candidates, Scorer, Side, crowd_of, needed_logit
 
-_SPEAKERS_TO_ADAPT_TO, _ADAPTATIONS = 2000, 2
+_SPEAKERS_TO_ADAPT_TO = 2000
 _PEOPLE_COMPARED_EXACTLY = 5000
 """Up to so many, every two people are scored, whatever the tree did."""
 _CANDIDATES = 3
@@ -44,7 +44,9 @@ class CalibratedLinker:
 
     def link(self, table: SpeakerTable, cannot_link: Ints) -> Links:
         speakers, options = table.centroids(), self.options
-        scorer = adapted(table.calibration, speakers, cannot_link, bias=options.bias)
+        scorer = adapted(
+            table.calibration, speakers, cannot_link, table.recordings, bias=options.bias
+        )
         if options.people is None:
             return link(scorer, speakers, cannot_link, options.threshold, options.jobs)
         tree = similarity_tree(scorer, speakers, cannot_link, jobs=options.jobs)
@@ -53,7 +55,7 @@ class CalibratedLinker:
     def tree(self, table: SpeakerTable, cannot_link: Ints) -> tuple[Tree, float]:
         """Its heights are the logits against each merge."""
         speakers = table.centroids()
-        scorer = adapted(table.calibration, speakers, cannot_link)
+        scorer = adapted(table.calibration, speakers, cannot_link, table.recordings)
         tree = similarity_tree(scorer, speakers, cannot_link)
         logits = tree.most_above(scorer.logits(*merge_pairs(scorer, speakers, tree))).clip(-30)
         tree = tree.only(order := np.argsort(-logits, kind="stable"))
@@ -65,6 +67,7 @@ def adapted(
     calibration: Calibration,
     speakers: Centroids,
     cannot_link: Ints = NO_PAIRS,
+    recordings: Ints | None = None,
     known: Known | None = None,
     bias: float = 0.0,
 ) -> Scorer:
@@ -83,10 +86,19 @@ def adapted(
         return replace(made, bias=bias)
 
     current = scorer(sample.take(slice(0)), (count + 1) // 2)
-    for _ in range(_ADAPTATIONS):
-        people = sample.pooled(_by_tree(current, sample, pairs, 0.0, 1)[0])
-        current = scorer(people, len(people.evidence))
-    return current
+    labels = _by_tree(current, sample, pairs, 0.0, 1)[0]
+    if recordings is not None and _overrules_the_diarizer(labels, recordings[::stride]):
+        # A line that everyone shares has passed for one voice, so begin with its mean taken off.
+        labels = _by_tree(scorer(sample, (count + 1) // 2), sample, pairs, 0.0, 1)[0]
+    current = scorer(sample.pooled(labels), labels.max(initial=-1) + 1)
+    labels = _by_tree(current, sample, pairs, 0.0, 1)[0]
+    return scorer(sample.pooled(labels), labels.max(initial=-1) + 1)
+
+
+def _overrules_the_diarizer(labels: Ints, recordings: Ints) -> bool:
+    """Whether far more speakers of one recording were joined than it ever splits by mistake."""
+    joined = np.count_nonzero((np.diff(labels) == 0) & (np.diff(recordings) == 0))
+    return bool(joined >= max(len(labels) / 4, 3))
 
 
 def link(

@@ -42,7 +42,7 @@ def link_waiting(db: Connection, pipeline: Pipeline) -> None:
     ids = [cluster for one in waiting for cluster in records.embedded_clusters(db, one)]
     if centroids.exist(db):
         apart = np.concatenate([pipeline.cannot_link(recordings), among_newcomers(db, ids)])
-        people, confidence = _join(db, pipeline.settings.linking, apart, speakers)
+        people, confidence = _join(db, pipeline.settings.linking, apart, speakers, table.recordings)
     else:
         people, confidence = _found(db, pipeline.link(recordings), speakers)
     db.executemany(
@@ -73,12 +73,14 @@ def _found(db: Connection, links: Links, speakers: Centroids) -> Links:
     return Links(people[links.labels], links.confidence)
 
 
-def _join(db: Connection, options: LinkOptions, apart: Ints, speakers: Centroids) -> Links:
+def _join(
+    db: Connection, options: LinkOptions, apart: Ints, speakers: Centroids, recordings: Ints
+) -> Links:
     """Links the newcomers among themselves, then each group of them to the likeliest person."""
     scorer, known = scoring.scorer(db), scoring.known(db)
     if len(speakers.evidence) > known.speakers:  # They say more of the collection than it does.
-        scorer = replace(
-            calibrated.adapted(scorer.calibration, speakers, apart, known), bias=scorer.bias
+        scorer = calibrated.adapted(
+            scorer.calibration, speakers, apart, recordings, known, scorer.bias
         )
     scorer = replace(scorer, growing=True)
     labels, among = calibrated.link(scorer, speakers, apart, options.threshold, options.jobs)

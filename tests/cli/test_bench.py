@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from click.testing import CliRunner
 
 from pydiar.cli import main
@@ -13,7 +12,8 @@ def bench(*arguments):
 def test_json_has_an_entry_for_each_size():
     small, large = json.loads(bench("400", "1", "--json").stdout)
     assert (small["clusters"], small["people_found"], small["linking_error"]) == (1, 1, 0)
-    assert large["people_found"] == pytest.approx(large["people"], rel=0.2)
+    # The drawn voices are as hard as the real ones, of which 40 people get 56 ids.
+    assert large["people"] <= large["people_found"] < 1.5 * large["people"]
     assert 0 < large["linking_error"] < 0.2  # The best threshold gives 0.12.
     assert large["pair_precision"] > 0.9 and large["pair_recall"] > 0.5
     assert large["seconds"] > 0 and 10 < large["peak_megabytes"] < 100_000

@@ -82,11 +82,9 @@ class Recorder:
         return np.ones((len(frames) // STEP, 1))
 
 
-@pytest.mark.parametrize(("exponent", "floor", "offset"), [(0, 100, 0), (0.5, 2, 0.3)])
-def test_the_inputs_are_normalised_as_by_numpy(exponent, floor, offset):
-    config = replace(
-        CONFIG.embedding, normalisation_exponent=exponent, floor_nats=floor, input_offset=offset
-    )
+@pytest.mark.parametrize(("exponent", "floor"), [(0, 100), (0.5, 2)])
+def test_the_inputs_are_normalised_as_by_numpy(exponent, floor):
+    config = replace(CONFIG.embedding, normalisation_exponent=exponent, floor_nats=floor)
     fbank = np.random.default_rng(0).integers(60, 160, (90 * WINDOW, BANDS), np.uint8)
     windows, reach = np.r_[3:40, 55:90], config.normalisation_windows
     embedded(fbank, network := Recorder(), config, windows)
@@ -97,7 +95,7 @@ def test_the_inputs_are_normalised_as_by_numpy(exponent, floor, offset):
     near = [slice(max(at - reach, 0), at + reach + 1) for at in range(len(windows))]
     means = np.array([np.average(own[part], axis=0, weights=weights[part]) for part in near])
     means = np.log(means) / exponent if exponent else means
-    expected = np.maximum(levels - means[:, None], -floor) + offset
+    expected = np.maximum(levels - means[:, None], -floor)
     np.testing.assert_allclose(network.frames, expected.reshape(-1, BANDS), atol=1e-3)
 
 

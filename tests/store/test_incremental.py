@@ -65,7 +65,7 @@ def test_only_new_gives_the_additions_with_names(store):
 
 
 def test_a_stricter_threshold_links_less(store):
-    doubtful = meeting("d", [(3, 9)])
+    doubtful = meeting("d", [(3, 3, 9)])
     strict = pydiar.link(doubtful, store=store, threshold=1 - 1e-9)
     assert speakers(strict)["d"] == ["P5"]
     store.remove("d")
