@@ -4,6 +4,7 @@ Files whose timestamps end where the recording does are read by seeking. In othe
 or chained ones, only decoding from the start tells the time.
 """
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -55,16 +56,14 @@ class Seeker:
             self._cursors = [_Cursor(partial(_mono, part), True) for part in parts]
         else:
             self._cursors = [_Cursor(lambda _: open_recording(path, track).mono_blocks(), False)]
+        # The server drops a seeker that a response may still read, so nobody can close it then.
+        self.close = weakref.finalize(self, _close, self._cursors, self._files)
 
     def read(self, first: int, count: int) -> Floats:
         """That many samples, with silence past the end. Reading on from the last call is cheap."""
         with explained(self._name, "read"):
             mix: Floats = np.mean([cursor.read(first, count) for cursor in self._cursors], axis=0)
         return mix
-
-    def close(self) -> None:
-        self._cursors.clear()
-        self._files.close()
 
 
 class _Cursor:
@@ -93,6 +92,11 @@ class _Cursor:
                 self._blocks = blocks
                 return samples
             self._start, self._block = end, block
+
+
+def _close(cursors: list[_Cursor], files: ExitStack) -> None:
+    cursors.clear()
+    files.close()
 
 
 def _mono(part: _BlocksFrom, second: int) -> Iterator[Floats]:
