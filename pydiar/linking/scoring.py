@@ -25,6 +25,8 @@ _MOST_SHARED = 0.15
 """Labelled sets show little beyond this, and a line through them would forbid every link."""
 _MOST_DAYS = 6
 """A person's evidence is bounded by that of so many, or two halves of a host could not link."""
+_LARGE_CROWD = 3000
+"""Beyond it a person's recordings offset the prior, or not even a host would be linked."""
 _LEAST_EVIDENCE = 0.02
 """Less is a speaker of whom nothing was embedded."""
 _SPARE_CANDIDATES = 4
@@ -116,6 +118,10 @@ class Scorer:
     def logits(self, cosines: Floats, one: Side, other: Side) -> Floats:
         logits = self.features(cosines, one, other) @ np.array(self.calibration.weights)
         logits += self.prior
+        if self.crowd > _LARGE_CROWD:  # Who has come often is likelier to come than a stranger is.
+            day = self.calibration.most_evidence
+            days = np.maximum(one.evidence / day, 1) * np.maximum(other.evidence / day, 1)
+            logits += np.log(np.minimum(days, self.crowd / _LARGE_CROWD))
         return np.where(np.minimum(one.evidence, other.evidence) > _LEAST_EVIDENCE, logits, -np.inf)
 
     def least_cosine(self, evidence: float, needed: float) -> float:

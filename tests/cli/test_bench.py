@@ -31,3 +31,8 @@ def test_a_size_beyond_the_memory_is_refused():
     result = bench("100000000000")
     assert result.exit_code == 1
     assert "memory holds about" in result.stderr
+
+
+def test_regulars_are_found_in_a_large_crowd():
+    (large,) = json.loads(bench("40000", "--json").stdout)
+    assert large["pair_precision"] > 0.97 and large["pair_recall"] > 0.5
