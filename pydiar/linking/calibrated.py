@@ -73,10 +73,8 @@ def adapted(
 ) -> Scorer:
     """To the people that these speakers turn out to be, beside any who are `known` already."""
     count, stride = len(speakers.evidence), len(speakers.evidence) // _SPEAKERS_TO_ADAPT_TO + 1
-    sample, pairs = (
-        speakers.take(slice(None, None, stride)),
-        cannot_link[: None if stride == 1 else 0],
-    )
+    sample = speakers.take(slice(None, None, stride))
+    pairs = cannot_link if stride == 1 else NO_PAIRS
     others, their_speakers, their_count = known or (sample.take(slice(0)), 0, 0)
 
     def scorer(people: Centroids, found: int) -> Scorer:
@@ -161,6 +159,15 @@ def merge_pairs(scorer: Scorer, speakers: Centroids, tree: Tree) -> tuple[Floats
     return products / lengths.prod(axis=0), one, other
 
 
+def rivals_of(cannot_link: Ints) -> defaultdict[int, set[int]]:
+    """For each side of those pairs, whom it may not be linked to."""
+    rivals: defaultdict[int, set[int]] = defaultdict(set)
+    for one, other in cannot_link.tolist():
+        rivals[one].add(other)
+        rivals[other].add(one)
+    return rivals
+
+
 def _by_tree(
     scorer: Scorer, speakers: Centroids, cannot_link: Ints, needed: float, jobs: int | None
 ) -> tuple[Ints, Floats]:
@@ -204,10 +211,7 @@ def _settled(
     while True:
         people = speakers.pooled(labels)
         others, logits = _nearest_others(scorer, people)
-        rivals: defaultdict[int, set[int]] = defaultdict(set)
-        for one, other in labels[cannot_link].tolist():
-            rivals[one].add(other)
-            rivals[other].add(one)
+        rivals = rivals_of(labels[cannot_link])
         for person, barred in rivals.items():
             logits[person, np.isin(others[person], list(barred))] = -np.inf
         persons, ranks = np.nonzero(logits >= needed)

@@ -6,6 +6,7 @@ how much speech is behind each, how much those people share, and how often anyon
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -102,7 +103,7 @@ class Scorer:
     def features(self, cosines: Floats, one: Side, other: Side) -> Floats:
         """Of each pair, on a last axis."""
         less, more = (pick(one.evidence, other.evidence) for pick in (np.minimum, np.maximum))
-        shared = self.trust**2 * max(self._own(float(self.mean @ self.mean)), 0)
+        shared = self.trust**2 * max(self._power, 0)
         centred = self._centred(cosines, one.commonness, other.commonness)
         most = _MOST_DAYS * self.calibration.most_evidence
         features = (
@@ -166,6 +167,11 @@ class Scorer:
                 ids[some], logits[some] = (np.take_along_axis(one, order, 1) for one in both)
         return Candidates(ids, logits)
 
+    @cached_property
+    def _power(self) -> float:
+        """Of the mean, without the part that every embedding has."""
+        return self._own(float(self.mean @ self.mean))
+
     def _own(self, products: _Products) -> _Products:
         """Of unit vectors, without the part that every embedding has."""
         offset = self.calibration.offset
@@ -173,13 +179,13 @@ class Scorer:
 
     def _centred(self, cosines: Floats, one: Floats, other: Floats) -> Floats:
         """The cosine once `trust` times the mean is taken off both, from their commonness."""
-        trust, power = self.trust, self._own(float(self.mean @ self.mean))
+        trust, power = self.trust, self._power
         products = self._own(cosines) - trust * (self._own(one) + self._own(other))
         lengths = self._centred_lengths(one) * self._centred_lengths(other)
         return np.asarray(np.clip((products + trust**2 * power) / lengths, -1, 1))
 
     def _centred_lengths(self, commonness: Floats) -> Floats:
-        trust, power = self.trust, self._own(float(self.mean @ self.mean))
+        trust, power = self.trust, self._power
         squares = 1 - 2 * trust * self._own(commonness) + trust**2 * power
         return np.sqrt(np.maximum(squares, 1e-3))
 

@@ -1,6 +1,5 @@
 """Gives ids to the recordings that wait for them, and changes no earlier one."""
 
-from collections import defaultdict
 from dataclasses import replace
 from sqlite3 import Connection
 
@@ -77,7 +76,8 @@ def _join(
     db: Connection, options: LinkOptions, apart: Ints, speakers: Centroids, recordings: Ints
 ) -> Links:
     """Links the newcomers among themselves, then each group of them to the likeliest person."""
-    scorer, known = scoring.scorer(db), scoring.known(db)
+    known = scoring.known(db)
+    scorer = scoring.scorer(db, known)
     if len(speakers.evidence) > known.speakers:  # They say more of the collection than it does.
         scorer = calibrated.adapted(
             scorer.calibration, speakers, apart, recordings, known, scorer.bias
@@ -114,10 +114,7 @@ def _rescore_lone(
 
 def _match(candidates: Candidates, needed: float, apart: Ints) -> dict[int, int]:
     """The surest matches first. Two groups that talk at once never get one person."""
-    rivals = defaultdict(list)
-    for one, other in apart.tolist():
-        rivals[one].append(other)
-        rivals[other].append(one)
+    rivals = calibrated.rivals_of(apart)
     matched: dict[int, int] = {}
     groups, ranks = np.nonzero(candidates.logits >= needed)
     for index in np.argsort(-candidates.logits[groups, ranks], kind="stable"):

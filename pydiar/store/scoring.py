@@ -27,9 +27,9 @@ def known(db: Connection) -> Known:
     )
 
 
-def scorer(db: Connection) -> Scorer:
-    """The store must hold embeddings."""
-    plain = Scorer.of(embeddings.calibration(db), *known(db))
+def scorer(db: Connection, people: Known | None = None) -> Scorer:
+    """The store must hold embeddings. A caller who has read its `known` people gives them."""
+    plain = Scorer.of(embeddings.calibration(db), *(people or known(db)))
     same, different = _confirmed(db, plain), _told_apart(db, plain)
     logits = np.r_[same, different]
     usable = np.isfinite(logits)
@@ -38,8 +38,9 @@ def scorer(db: Connection) -> Scorer:
 
 def for_a_clip(db: Connection) -> Scorer:
     """Someone who is looked for is as likely to be in the store as not, or likelier."""
-    usual = scorer(db)
-    return replace(usual, crowd=min(usual.crowd, max(known(db).people, 1)))
+    stored = known(db)
+    usual = scorer(db, stored)
+    return replace(usual, crowd=min(usual.crowd, max(stored.people, 1)))
 
 
 def likeliest(db: Connection, scorer: Scorer, voices: Centroids, count: int) -> Candidates:
